@@ -1,0 +1,26 @@
+//! Graphs on the host: the [`Graph`] type, file readers and writers, generators and serial
+//! references. `docs/graph-files.md` describes the formats, conventions and limits.
+//!
+//! ```
+//! use warpq_workloads::graph::{Direction, Graph, Weights, reference};
+//!
+//! let path = Graph::from_arcs(3, &[(0, 1), (1, 2)], Weights::Unit, Direction::Undirected)?;
+//! assert_eq!(path.busiest_vertex(), Some(1));
+//! assert_eq!(reference::bfs_depths(&path, 2), [2, 1, 0]);
+//! # Ok::<(), warpq_workloads::graph::GraphError>(())
+//! ```
+
+mod build;
+mod csr;
+pub mod generate;
+mod ids;
+mod read;
+pub mod reference;
+mod weights;
+mod write;
+
+pub use csr::{Direction, Graph, GraphError, MAX_ARCS, MAX_VERTICES};
+pub use ids::{UnknownId, VertexId, VertexIds};
+pub use read::{Cause, Format, GraphFile, ReadError, ReadOptions, UnknownFormat, read};
+pub use weights::{UnusableWeight, Weights};
+pub use write::{Cell, Column, WriteError, write_matrix_market, write_results};
