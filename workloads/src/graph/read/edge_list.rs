@@ -1,10 +1,12 @@
 //! Edge lists: a row for each arc, as SNAP, KONECT, spreadsheets and data frames write them.
 
+use compact_str::CompactString;
+
 use super::arcs::{ArcList, Place};
 use super::error::{Cause, ReadError, quote};
 use super::field::{Field, Number};
 use super::input::{FileName, Input};
-use super::layout::{Layout, row_fields};
+use super::layout::{Layout, starts_comment};
 use super::numbering::{parse_labelled_arcs, parse_numbered_arcs};
 use super::text::{Line, Separator};
 use crate::graph::Weights;
@@ -14,6 +16,7 @@ pub(super) fn read(input: Input, all_labels: bool) -> Result<(ArcList, Vec<Strin
     let name = &input.name.clone();
     refuse_bipartite(&input)?;
     let layout = Layout::detect(&input, all_labels)?;
+    let comment_starts = comment_starts(&input, &layout);
     let arcs = if layout.ids_are_numbers {
         parse_numbered_arcs(input, layout.first_line, |line, weights| {
             parse_row(&layout, name, line, weights, numeric_id)
@@ -29,7 +32,27 @@ pub(super) fn read(input: Input, all_labels: bool) -> Result<(ArcList, Vec<Strin
                      edge, use `--format labels`";
         return Err(name.error_at(layout.first_line, cause));
     }
+    if let Some((line, id)) = comment_starts
+        .iter()
+        .find(|(_, id)| arcs.ids.vertex(id).is_ok())
+    {
+        let cause = format!("this line could be a comment or an edge from `{id}`; quote the id");
+        return Err(name.error_at(*line, cause));
+    }
     Ok((arcs, layout.notes))
+}
+
+/// The first field of each comment in the head. One that is also a label, like `#rust`, is suspect.
+fn comment_starts(input: &Input, layout: &Layout) -> Vec<(u64, CompactString)> {
+    let start = |line: Line<'_>| {
+        let label = line.fields(layout.separator).next()?.label().ok()?;
+        Some((line.number, label))
+    };
+    input
+        .head()
+        .filter(Line::is_comment)
+        .filter_map(start)
+        .collect()
 }
 
 /// KONECT numbers each side of a bipartite graph from 1, so equal ids are different vertices.
@@ -57,7 +80,7 @@ fn numeric_id(field: Field<'_>) -> Result<i128, String> {
     field.id().ok_or_else(|| match field.text {
         [] => "a vertex id is missing".to_owned(),
         _ => format!(
-            "the id {} is not a plain whole number like those of the first row; if the ids are \
+            "the id {} is not a plain whole number like the other ids; if the ids are \
              text, use `--format labels`",
             field.shown()
         ),
@@ -77,8 +100,11 @@ fn parse_row<Id>(
         return Ok(None);
     }
     let [mut source, mut target, mut weight] = [Field::default(); 3];
-    let mut width = 0;
-    for (column, field) in row_fields(line, layout.separator).enumerate() {
+    let (mut column, mut width) = (0, 0);
+    for field in line.fields(layout.separator) {
+        if starts_comment(field, column, layout.separator) {
+            break;
+        }
         if field.is_badly_quoted() {
             let field = field.shown();
             return Err(format!("the quotes of {field} do not close on this line").into());
@@ -90,8 +116,9 @@ fn parse_row<Id>(
         } else if Some(column) == layout.weight {
             weight = field;
         }
+        column += 1;
         if !field.text.is_empty() {
-            width = column + 1;
+            width = column;
         }
     }
     // Under a header, a separator that keeps the cells in place lets the last ones be empty.

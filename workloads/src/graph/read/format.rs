@@ -23,7 +23,10 @@ pub enum Format {
 
 /// The text is not the name of a [`Format`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown graph format `{0}`; choose one of {names}", names = Format::ALL.map(Format::name).join(", "))]
+#[error(
+    "unknown graph format `{0}`; choose one of {names}",
+    names = Format::ALL.map(Format::name).join(", ")
+)]
 pub struct UnknownFormat(String);
 
 impl Format {

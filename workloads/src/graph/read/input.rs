@@ -181,7 +181,7 @@ fn end_lines_at_lone_returns(text: &mut [u8]) {
     let mut searched = 0;
     while let Some(distance) = memchr::memchr(b'\r', &text[searched..]) {
         searched += distance + 1;
-        if !matches!(text.get(searched), Some(b'\n' | b'\r')) {
+        if !matches!(text[searched..], [b'\n', ..] | [b'\r', b'\n', ..]) {
             text[searched - 1] = b'\n';
         }
     }

@@ -69,8 +69,7 @@ impl Layout {
         } else {
             (0, 1, (top.fields.len() > 2).then_some(2))
         };
-        let is_id = |column| first.field(column).id().is_some();
-        let ids_are_numbers = !all_labels && is_id(source) && is_id(target);
+        let ids_are_numbers = !all_labels && has_numbers(&rows[first_arc..], [source, target]);
         let mut layout = Self {
             separator,
             first_line: top.line.number + u64::from(start.has_header),
@@ -115,6 +114,9 @@ impl Layout {
         } else if self.width > 3 {
             notes.push("the columns after the third are ignored".to_owned());
         }
+        if !self.ids_are_numbers {
+            notes.push("the ids are text labels, compared exactly".to_owned());
+        }
         if self.decimal_comma {
             notes.push("the weights have decimal commas".to_owned());
         }
@@ -130,24 +132,22 @@ struct Row<'a> {
 
 fn split_rows<'a>(lines: &[Line<'a>], separator: Separator) -> Vec<Row<'a>> {
     let split = |&line: &Line<'a>| {
-        let mut fields: Vec<_> = row_fields(line, separator).collect();
+        let mut fields: Vec<_> = (line.fields(separator).zip(0..))
+            .take_while(|&(field, column)| !starts_comment(field, column, separator))
+            .map(|(field, _)| field)
+            .collect();
         while fields.pop_if(|field| field.text.is_empty()).is_some() {}
         Row { line, fields }
     };
     lines.iter().map(split).collect()
 }
 
-/// The fields of a row. Where blanks separate them, a comment may follow the two ids.
-#[inline(always)]
-pub(super) fn row_fields(line: Line<'_>, separator: Separator) -> impl Iterator<Item = Field<'_>> {
-    let allows_comment = !matches!(separator, Separator::Byte(_));
-    line.fields(separator)
-        .enumerate()
-        .map_while(move |(column, field)| {
-            let is_comment =
-                column >= 2 && allows_comment && matches!(field.text, [b'#' | b'%', ..]);
-            (!is_comment).then_some(field)
-        })
+/// Whether `field` starts a comment, which may follow the ids where blanks separate fields.
+#[inline]
+pub(super) fn starts_comment(field: Field<'_>, column: usize, separator: Separator) -> bool {
+    column >= 2
+        && !matches!(separator, Separator::Byte(_))
+        && matches!(field.text, [b'#' | b'%', ..])
 }
 
 impl<'a> Row<'a> {
@@ -192,7 +192,10 @@ impl<'a> Row<'a> {
         let first = usize::from(self.field(0).text.is_empty());
         let mut unnamed = (first..).filter(|&column| Some(column) != named_weight);
         let mut next = || unnamed.next().unwrap_or_default();
-        let (source, target) = self.named_ends().unwrap_or_else(|| (next(), next()));
+        // These names are likely labels too, so they count only in a row known to be a header.
+        let short_names = || self.column_named(&["u"]).zip(self.column_named(&["v"]));
+        let ends = self.named_ends().or_else(short_names);
+        let (source, target) = ends.unwrap_or_else(|| (next(), next()));
         let next_column = Some(source.max(target) + 1).filter(|&c| c < self.fields.len());
         (source, target, named_weight.or(next_column))
     }
@@ -236,6 +239,17 @@ fn has_decimal_comma(field: Field<'_>) -> bool {
     })
 }
 
+/// Whether the ids in `columns` are numbers: in the first row, or in most rows. Stray text is
+/// then refused, where reading it as a label would hide the damage.
+fn has_numbers(rows: &[Row<'_>], columns: [usize; 2]) -> bool {
+    let is_plain = |row: &&Row<'_>| columns.iter().all(|&c| row.field(c).id().is_some());
+    let is_zero_padded = |field: Field<'_>| field.id().is_none() && field.count().is_some();
+    rows.first().is_some_and(|first| {
+        let mostly_plain = 2 * rows.iter().filter(is_plain).count() >= rows.len();
+        is_plain(&first) || mostly_plain && !columns.iter().any(|&c| is_zero_padded(first.field(c)))
+    })
+}
+
 /// Where the table begins. The rows before it are titles.
 struct Start {
     row: usize,
@@ -251,19 +265,21 @@ fn find_start(rows: &[Row<'_>], all_labels: bool) -> Start {
         .take_while(|row| !row.has_numeric_ids());
     let leading = &rows[..leading.count()];
     let width = rows.last().map_or(0, |row| row.fields.len());
-    // A line of text that a blank line sets apart, or that has the wrong shape, is not an arc.
+    let is_set_apart = |index: usize| {
+        let next_line = rows[index].line.number + 1;
+        rows.get(index + 1)
+            .is_some_and(|next| next.line.number > next_line)
+    };
+    // Text is not an arc if a blank line follows it, or if it has the wrong shape and few numbers.
     let is_title = |index: usize| {
-        let row = &rows[index];
-        let set_apart = rows
-            .get(index + 1)
-            .is_some_and(|n| n.line.number > row.line.number + 1);
-        row.fields.iter().any(|field| !field.is_numeric())
-            && (row.fields.len() != width || set_apart)
+        let fields = &rows[index].fields;
+        let numbers = fields.iter().filter(|field| field.is_numeric()).count();
+        numbers < fields.len() && (is_set_apart(index) || fields.len() != width && numbers < 2)
     };
 
     let names_columns = |row: &Row<'_>| row.is_all_text() && row.named_ends().is_some();
     if let Some(header) = leading.iter().position(names_columns)
-        && (0..header).all(|row| is_title(row) || header == 1)
+        && (header == 1 || (0..header).all(is_title) || header + 1 == leading.len())
     {
         return start(header, true);
     }
@@ -276,8 +292,8 @@ fn find_start(rows: &[Row<'_>], all_labels: bool) -> Start {
         && (0..last).all(is_title)
     {
         let Row { line, fields } = &rows[last];
-        let is_table_row = fields.len() == width
-            || fields.len() >= 2 && line.fields(Separator::Blanks).count() != fields.len();
+        let is_delimited = line.fields(Separator::Blanks).count() != fields.len();
+        let is_table_row = fields.len() >= 2 && (fields.len() == width || is_delimited);
         if is_table_row && !fields[0].is_numeric() && !rows[last].field(1).is_numeric() {
             return start(last, true);
         }
@@ -286,8 +302,12 @@ fn find_start(rows: &[Row<'_>], all_labels: bool) -> Start {
         }
     }
 
-    let is_lone_text = |row: &&Row<'_>| row.fields.len() == 1 && row.is_all_text();
-    let top = leading.iter().take_while(is_lone_text).count();
+    // Among labels, only text that could not be an arc is taken for a title.
+    let is_sure_title = |&index: &usize| {
+        let (row, count) = (&rows[index], rows[index].fields.len());
+        row.is_all_text() && (count == 1 || count != width && is_set_apart(index))
+    };
+    let top = (0..leading.len()).take_while(is_sure_title).count();
     start(top, !all_labels && heads_labelled_rows(&rows[top..]))
 }
 
@@ -323,5 +343,5 @@ fn could_be_header(rows: &[Row<'_>]) -> bool {
     };
     let names = [stem(top.field(0)), stem(top.field(1))];
     let resembles = |row: &Row<'_>| (0..2).any(|column| names.contains(&stem(row.field(column))));
-    !rest.is_empty() && top.is_all_text() && !rest.iter().any(resembles)
+    top.is_all_text() && !rest.iter().any(resembles)
 }

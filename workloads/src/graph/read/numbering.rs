@@ -172,12 +172,21 @@ impl<Id: Hash + Ord + Send> Tickets<Id> {
         for (position, id) in ids.into_flattened().into_iter().enumerate() {
             requests[self.shard_hasher.hash_one(&id) as usize % SHARDS].push((position, id));
         }
-        for (shard, requests) in requests.into_iter().enumerate() {
+        let slots = tickets.as_flattened_mut();
+        for (shard, mut requests) in requests.into_iter().enumerate() {
             let mut issued = self.shards[shard].lock().expect("no holder panics");
+            // Known ids go first, in a loop so short that its cache misses overlap.
+            requests.retain(|(position, id)| {
+                let Some(&ticket) = issued.get(id) else {
+                    return true;
+                };
+                slots[*position] = ticket;
+                false
+            });
             for (position, id) in requests {
                 let fresh = u32::try_from(issued.len() * SHARDS + shard)
                     .map_err(|_| GraphError::TooManyVertices(MAX_VERTICES + 1))?;
-                tickets.as_flattened_mut()[position] = *issued.entry(id).or_insert(fresh);
+                slots[position] = *issued.entry(id).or_insert(fresh);
             }
         }
         Ok(tickets)

@@ -20,10 +20,15 @@ impl<'a> Line<'a> {
         self.text.iter().all(is_filler)
     }
 
-    /// Whether the line starts with `#` or `%`.
+    /// Whether the line starts with `#` or `%`, other than as a spreadsheet's failed cell.
     #[inline]
     pub fn is_comment(&self) -> bool {
-        matches!(self.text.trim_ascii_start(), [b'#' | b'%', ..])
+        const FAILED_CELLS: [&str; 6] = ["#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!"];
+        let text = self.text.trim_ascii_start();
+        matches!(text, [b'#' | b'%', ..])
+            && !FAILED_CELLS
+                .iter()
+                .any(|cell| text.starts_with(cell.as_bytes()))
     }
 
     /// Whether the line is neither blank nor a comment.
