@@ -1,0 +1,40 @@
+//! One module for each command.
+
+mod bench;
+mod bfs;
+mod info;
+mod queens;
+mod stress;
+mod uts;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Move items through the queues and the scheduler, and prove that each arrived exactly once
+    Stress(stress::Arguments),
+    /// Search a tree of the Unbalanced Tree Search benchmark
+    Uts(uts::Arguments),
+    /// Count the solutions of the N-Queens problem
+    Queens(queens::Arguments),
+    /// Search a graph breadth first
+    Bfs(bfs::Arguments),
+    /// Time the benchmark cases
+    Bench(bench::Arguments),
+    /// List the devices
+    Info(info::Arguments),
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Stress(arguments) => stress::run(arguments),
+            Self::Uts(arguments) => uts::run(arguments),
+            Self::Queens(arguments) => queens::run(arguments),
+            Self::Bfs(arguments) => bfs::run(arguments),
+            Self::Bench(arguments) => bench::run(arguments),
+            Self::Info(arguments) => info::run(arguments),
+        }
+    }
+}

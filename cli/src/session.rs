@@ -1,0 +1,107 @@
+//! What every command sets up: the device, Ctrl-C, progress and repetition.
+
+use crate::Failure;
+use crate::arguments::{Common, DeviceChoice, Limits};
+use crate::output::{Record, note};
+use anyhow::{Result, ensure};
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use std::io::IsTerminal;
+use std::sync::Arc;
+use std::time::Duration;
+use warpq::{Cancel, Device, Options, Progress};
+
+/// How long a run has to stop after Ctrl-C before the program just exits, as it must while it reads
+/// a file.
+const GRACE: Duration = Duration::from_millis(500);
+
+pub struct Session {
+    pub device: Device,
+    /// The options for each run.
+    pub options: Options,
+    repeat: Option<u32>,
+    json: bool,
+    spinner: ProgressBar,
+}
+
+impl Session {
+    pub fn start(common: &Common, limits: &Limits) -> Result<Self> {
+        let cancel = Cancel::new();
+        let on_interrupt = cancel.clone();
+        ctrlc::set_handler(move || {
+            on_interrupt.cancel();
+            std::thread::sleep(GRACE);
+            std::process::exit(130);
+        })?;
+        let device = match common.device {
+            DeviceChoice::Cpu => Device::cpu(),
+            DeviceChoice::Cuda(ordinal) => Device::cuda(ordinal)?,
+            DeviceChoice::Auto => Device::first_gpu().unwrap_or_else(|reason| {
+                note(format_args!("note: running on the CPU: {reason}"));
+                Device::cpu()
+            }),
+        };
+        let spinner = ProgressBar::new_spinner()
+            .with_style(ProgressStyle::with_template("{spinner} {elapsed} {msg}")?);
+        let shown = spinner.clone();
+        let show = move |progress: Progress| {
+            shown.set_message(format!(
+                "{} items run, up to {} queued",
+                HumanCount(progress.items),
+                HumanCount(progress.queued)
+            ));
+        };
+        let options = Options {
+            audit: limits.audit,
+            blocks: limits.blocks,
+            capacity: limits.capacity,
+            memory_limit: limits.memory_limit,
+            slice: limits.slice_ms,
+            timeout: limits.timeout,
+            cancel: Some(cancel),
+            progress: std::io::stderr().is_terminal().then(|| Arc::new(show) as _),
+        };
+        Ok(Self {
+            device,
+            options,
+            repeat: common.repeat,
+            json: common.json,
+            spinner,
+        })
+    }
+
+    /// Calls `run` as often as asked, or else `usual` times, with a spinner on a terminal.
+    pub fn repeat<R>(&self, usual: u32, mut run: impl FnMut() -> Result<R>) -> Result<Vec<R>> {
+        self.spinner.reset();
+        self.spinner.set_message("");
+        if !self.spinner.is_hidden() {
+            self.spinner.enable_steady_tick(Duration::from_millis(200));
+        }
+        let results = (0..self.repeat.unwrap_or(usual)).map(|_| run()).collect();
+        self.spinner.finish_and_clear();
+        results
+    }
+
+    /// Repeats a run whose `answer` must not change. Returns the run with the median time.
+    pub fn median_run<R, A: PartialEq>(
+        &self,
+        run: impl FnMut() -> Result<R>,
+        answer_and_time: impl Fn(&R) -> (A, Duration),
+    ) -> Result<R> {
+        let mut runs = self.repeat(1, run)?;
+        let first = answer_and_time(&runs[0]).0;
+        ensure!(
+            runs.iter().all(|run| answer_and_time(run).0 == first),
+            Failure("the repeated runs gave different answers".into())
+        );
+        runs.sort_by_key(|run| answer_and_time(run).1);
+        Ok(runs.swap_remove(runs.len() / 2))
+    }
+
+    /// Prints a command's result, after the device.
+    pub fn print(&self, result: Record) -> Result<()> {
+        Record::new()
+            .with("device", self.device.to_string())
+            .and(result)
+            .print(self.json)
+    }
+}

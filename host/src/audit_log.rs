@@ -1,0 +1,237 @@
+//! The host's side of the audit.
+
+use crate::{Buffer, Device, Result};
+use std::fmt;
+use warpq_core::audit::{Findings, Ledger, Series};
+
+/// The memory of an audit: a bit for each item.
+///
+/// A run keeps its own when [`Options::audit`](crate::Options::audit) is set. Make one to audit a
+/// kernel: number its items from 0, and pass each consumed one to [`Ledger::consume`].
+pub struct AuditLog {
+    layout: Vec<Series>,
+    series: Buffer<Series>,
+    counters: Buffer<u64>,
+    bitmap: Buffer<u32>,
+    findings: Buffer<u64>,
+}
+
+/// What an audit found.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AuditReport {
+    /// The items that were given an id.
+    pub pushed: u64,
+    /// The consumptions of those ids, repeats included.
+    pub consumed: u64,
+    /// Items that were never consumed.
+    pub lost: Faults,
+    /// Consumptions after an item's first.
+    pub duplicated: Faults,
+    /// Items that arrived changed.
+    pub corrupted: Faults,
+}
+
+/// The items with one kind of fault.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Faults {
+    /// How many there are.
+    pub count: u64,
+    /// The ids of up to 15 of them.
+    pub ids: Vec<u64>,
+}
+
+impl AuditLog {
+    /// An audit of the items with ids `0..items`.
+    pub fn new(device: &Device, items: u64) -> Result<Self> {
+        Self::with_room(device, items, 0)
+    }
+
+    /// As [`AuditLog::new`], with bits for `room` more ids in each series.
+    pub(crate) fn with_room(device: &Device, items: u64, room: u64) -> Result<Self> {
+        let layout = lay_out((0..Series::COUNT).map(|number| {
+            if number == 0 {
+                items.saturating_add(room)
+            } else {
+                room
+            }
+        }));
+        let mut counters = device.zeros(Series::COUNT * Series::COUNTER_STRIDE)?;
+        counters.write(0, &[items])?;
+        Ok(Self {
+            bitmap: device.zeros(words_in(&layout))?,
+            series: device.buffer(&layout)?,
+            findings: device.zeros(2 * size_of::<Findings>() / size_of::<u64>())?,
+            counters,
+            layout,
+        })
+    }
+
+    /// Lends it to a kernel.
+    pub fn ledger(&mut self) -> Ledger<'_> {
+        Ledger::new(
+            self.series.view(),
+            self.counters.atomics(),
+            self.bitmap.atomics(),
+            self.findings.atomics(),
+        )
+    }
+
+    /// What has been found so far. An item that is still queued counts as lost.
+    pub fn report(&self) -> Result<AuditReport> {
+        let findings = self.findings.to_vec()?;
+        let findings: &[Findings] = bytemuck::cast_slice(&findings);
+        let mut report = AuditReport {
+            duplicated: findings[0].into(),
+            corrupted: findings[1].into(),
+            ..AuditReport::default()
+        };
+        for ((number, series), issued) in self.layout.iter().enumerate().zip(self.issued()?) {
+            let with_bits = issued.min(series.capacity);
+            let words = self
+                .bitmap
+                .read(series.first_word as usize, with_bits.div_ceil(32) as usize)?;
+            let marked: u64 = words.iter().map(|word| u64::from(word.count_ones())).sum();
+            report.pushed += issued;
+            report.consumed += marked;
+            let unmarked = (0_u64..)
+                .zip(&words)
+                .filter(|(_, word)| **word != u32::MAX)
+                .flat_map(|(index, word)| {
+                    (0..32)
+                        .filter(move |bit| word >> bit & 1 == 0)
+                        .map(move |bit| 32 * index + bit)
+                })
+                .take_while(|place| *place < with_bits);
+            for place in unmarked {
+                report.lost.note(Series::id(number, place), 1);
+            }
+            report
+                .lost
+                .note(Series::id(number, with_bits), issued - with_bits);
+        }
+        report.consumed += report.duplicated.count;
+        Ok(report)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.bitmap.block().bytes()
+    }
+
+    /// Makes room for several times the ids issued so far, if that takes at most `spare_bytes`.
+    pub(crate) fn grow(&mut self, spare_bytes: usize) -> Result<bool> {
+        let issued = self.issued()?;
+        let mean = issued.iter().sum::<u64>() / Series::COUNT as u64;
+        let candidates = [8, 2].map(|factor| {
+            let wanted = self
+                .layout
+                .iter()
+                .zip(&issued)
+                .map(|(series, issued)| series.capacity.max(issued + (factor - 1) * mean));
+            lay_out(wanted)
+        });
+        let Some(layout) = candidates
+            .into_iter()
+            .find(|layout| 4 * words_in(layout) <= spare_bytes)
+        else {
+            return Ok(false);
+        };
+        let device = self.bitmap.device().clone();
+        let (bitmap, series) = (
+            device.zeros::<u32>(words_in(&layout))?,
+            device.buffer(&layout)?,
+        );
+        for (old, new) in self.layout.iter().zip(&layout) {
+            let (to, from) = (4 * new.first_word as usize, 4 * old.first_word as usize);
+            bitmap.block().region().copy_from(
+                to,
+                self.bitmap.block().region(),
+                from,
+                old.capacity as usize / 8,
+            )?;
+        }
+        (self.layout, self.series, self.bitmap) = (layout, series, bitmap);
+        Ok(true)
+    }
+
+    fn issued(&self) -> Result<Vec<u64>> {
+        Ok(self
+            .counters
+            .to_vec()?
+            .into_iter()
+            .step_by(Series::COUNTER_STRIDE)
+            .collect())
+    }
+}
+
+/// Puts series of at least these capacities one after another.
+fn lay_out(capacities: impl Iterator<Item = u64>) -> Vec<Series> {
+    let mut next_word = 0;
+    let place = |capacity: u64| {
+        let (first_word, words) = (next_word, capacity.div_ceil(32));
+        next_word += words;
+        Series {
+            first_word,
+            capacity: words.saturating_mul(32),
+        }
+    };
+    capacities.map(place).collect()
+}
+
+fn words_in(layout: &[Series]) -> usize {
+    layout
+        .iter()
+        .map(|series| (series.capacity / 32) as usize)
+        .sum()
+}
+
+impl AuditReport {
+    /// Whether every item was consumed exactly once, whole.
+    pub fn is_clean(&self) -> bool {
+        self.lost.count + self.duplicated.count + self.corrupted.count == 0
+    }
+}
+
+impl Faults {
+    /// Counts `count` faulty items, of which `id` is the first.
+    fn note(&mut self, id: u64, count: u64) {
+        self.count += count;
+        if count > 0 && self.ids.len() < Findings::NAMED {
+            self.ids.push(id);
+        }
+    }
+}
+
+impl From<Findings> for Faults {
+    fn from(Findings { count, ids }: Findings) -> Self {
+        Self {
+            count,
+            ids: ids.into_iter().take(count as usize).collect(),
+        }
+    }
+}
+
+impl fmt::Display for AuditReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} pushed, {} consumed", self.pushed, self.consumed)?;
+        for (faults, name) in [
+            (&self.lost, "lost"),
+            (&self.duplicated, "duplicated"),
+            (&self.corrupted, "corrupted"),
+        ] {
+            write!(f, ", {} {name}", faults.count)?;
+            let ids: Vec<_> = faults.ids.iter().map(u64::to_string).collect();
+            let more = if faults.count > ids.len() as u64 {
+                ", ..."
+            } else {
+                ""
+            };
+            match ids.len() {
+                0 => {}
+                1 => write!(f, " (item {}{more})", ids[0])?,
+                _ => write!(f, " (items {}{more})", ids.join(", "))?,
+            }
+        }
+        Ok(())
+    }
+}

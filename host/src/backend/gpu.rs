@@ -1,0 +1,138 @@
+//! A GPU, through the CUDA driver.
+
+use super::gpu_memory::{GpuMemory, MappedWord};
+use super::gpu_modules::{Function, Modules};
+use crate::{DeviceInfo, Error, GpuInfo, Grid, Result};
+use cudarc::driver::sys::{self, CUdevice_attribute::*, CUevent_flags, CUresult};
+use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result};
+use std::sync::Arc;
+use std::time::Duration;
+use warpq_core::Kernel;
+use warpq_core::kernel::{Arguments, Ptx};
+use warpq_core::platform::Shape;
+
+/// CUDA 12.0, as the driver numbers it.
+const OLDEST_DRIVER: i32 = 12_000;
+/// Volta, the first whose lanes may wait for each other.
+const OLDEST_CARD: i32 = 7;
+
+pub struct Gpu {
+    pub(super) memory: GpuMemory,
+    pub request: MappedWord,
+    modules: Modules,
+    stream: Arc<CudaStream>,
+}
+
+impl Gpu {
+    /// Starts the driver, and returns its CUDA version.
+    fn start_driver() -> Result<(i32, i32)> {
+        // SAFETY: only tries to load the driver's library.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(Error::NoDriver);
+        }
+        // This comes first: cudarc panics on a call that the driver lacks.
+        let mut version = 0;
+        // SAFETY: writes one integer, and needs no initialization.
+        unsafe { sys::cuDriverGetVersion(&mut version) }
+            .result()
+            .map_err(Error::BrokenDriver)?;
+        let (major, minor) = (version / 1000, version % 1000 / 10);
+        if version < OLDEST_DRIVER {
+            return Err(Error::OldDriver { major, minor });
+        }
+        match result::init() {
+            Ok(()) | Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => Ok((major, minor)),
+            Err(error) => Err(Error::BrokenDriver(error)),
+        }
+    }
+
+    pub fn count() -> Result<usize> {
+        Self::start_driver()?;
+        // With no device the driver stays uninitialized, and this call fails.
+        Ok(result::device::get_count().unwrap_or(0) as usize)
+    }
+
+    pub fn open(ordinal: usize) -> Result<(Self, DeviceInfo)> {
+        let (driver, count) = (Self::start_driver()?, Self::count()?);
+        if ordinal >= count {
+            return Err(Error::NoGpu { ordinal, count });
+        }
+        let card = result::device::get(ordinal as i32)?;
+        // SAFETY: the driver has just named this card.
+        let attribute = |which| unsafe { result::device::get_attribute(card, which) };
+        let name = result::device::get_name(card)?;
+        let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        if major < OLDEST_CARD {
+            return Err(Error::OldCard { name, major, minor });
+        }
+        let context = CudaContext::new(ordinal).map_err(|error| match error.0 {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::NoContext(name.clone()),
+            _ => error.into(),
+        })?;
+        let stream = context.new_stream()?;
+        let info = DeviceInfo {
+            name,
+            processors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32,
+            shape: Shape::CUDA,
+            gpu: Some(GpuInfo {
+                ordinal,
+                capability: (major, minor),
+                driver,
+                memory: context.total_mem()?,
+                watchdog: attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0,
+            }),
+        };
+        let gpu = Self {
+            memory: GpuMemory::new(stream.clone())?,
+            request: MappedWord::new(context.clone())?,
+            modules: Modules::new(context)?,
+            stream,
+        };
+        Ok((gpu, info))
+    }
+
+    /// The loaded entry point of `K`.
+    pub fn function<K: Kernel>(&self, ptx: &'static Ptx) -> Result<Arc<Function>> {
+        self.modules
+            .load(ptx, K::LAYOUT, K::local_bytes(Shape::CUDA))
+    }
+
+    /// Launches, and waits for the end.
+    ///
+    /// # Safety
+    /// `function` is that of `K`, and `arguments` points into this GPU's memory.
+    pub unsafe fn run<K: Kernel>(
+        &self,
+        function: &Function,
+        mut arguments: Arguments<K>,
+        grid: Grid,
+    ) -> Result<()> {
+        self.stream.context().bind_to_thread()?;
+        // SAFETY: the entry point takes this one parameter, and the memory outlives the wait below.
+        unsafe {
+            result::launch_kernel(
+                function.handle(),
+                (grid.blocks, 1, 1),
+                (grid.warps_per_block * Shape::CUDA.lanes, 1, 1),
+                function.shared_bytes(grid.warps_per_block),
+                self.stream.cu_stream(),
+                &mut [(&raw mut arguments).cast()],
+            )?;
+        }
+        Ok(self.stream.synchronize()?)
+    }
+
+    pub fn mark_time(&self) -> Result<CudaEvent> {
+        Ok(self
+            .stream
+            .record_event(Some(CUevent_flags::CU_EVENT_DEFAULT))?)
+    }
+
+    pub fn time_since(&self, start: &CudaEvent) -> Result<Duration> {
+        let milliseconds = start.elapsed_ms(&self.mark_time()?)?;
+        Ok(Duration::from_secs_f64(
+            f64::from(milliseconds).max(0.0) / 1e3,
+        ))
+    }
+}

@@ -1,0 +1,58 @@
+//! What differs between a GPU and the host's own processor.
+
+mod gpu;
+mod gpu_memory;
+mod gpu_modules;
+mod host;
+
+pub use gpu::Gpu;
+pub use host::{Host, Workers};
+
+use crate::Result;
+use std::sync::atomic::AtomicU32;
+
+pub enum Backend {
+    Gpu(Gpu),
+    Host(Host),
+}
+
+/// A device's memory, by address. Operations take effect in the order of their calls, and one that
+/// involves a slice is done with it when it returns.
+pub trait Memory {
+    /// Allocates more than 0 bytes, aligned to 16 and of any content. `None` if there is no room.
+    fn allocate(&self, bytes: usize) -> Result<Option<*mut u8>>;
+
+    /// # Safety
+    /// This is a whole allocation, which is not used again.
+    unsafe fn free(&self, start: *mut u8, bytes: usize);
+
+    /// # Safety
+    /// The bytes are allocated, and no launch is using them. The same goes for the next three.
+    unsafe fn fill(&self, to: *mut u8, byte: u8, bytes: usize) -> Result<()>;
+    unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()>;
+    unsafe fn download(&self, to: &mut [u8], from: *const u8) -> Result<()>;
+    unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
+
+    fn available(&self) -> Result<usize>;
+}
+
+impl Backend {
+    pub fn memory(&self) -> &dyn Memory {
+        match self {
+            Self::Gpu(gpu) => &gpu.memory,
+            Self::Host(host) => host,
+        }
+    }
+
+    pub fn free_memory(&self) -> Result<usize> {
+        self.memory().available()
+    }
+
+    /// The word through which the host asks a running launch to stop.
+    pub fn request_word(&self) -> &AtomicU32 {
+        match self {
+            Self::Gpu(gpu) => gpu.request.word(),
+            Self::Host(host) => &host.request,
+        }
+    }
+}

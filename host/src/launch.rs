@@ -1,0 +1,221 @@
+//! Launching a kernel.
+
+use crate::backend::Backend;
+use crate::cancel::Patience;
+use crate::memory::{Block, Region};
+use crate::owned_queue::Contents;
+use crate::{Cancel, Device, Error, Result, StopReason};
+use std::mem::offset_of;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+use warpq_core::Kernel;
+use warpq_core::kernel::{Arguments, CompiledKernel, Ptx};
+use warpq_core::param::{Borrowed, Param};
+use warpq_core::platform::{Fault, Flags, Launch, Signals};
+
+/// One warp for each of a multiprocessor's schedulers.
+pub(crate) const WARPS_PER_BLOCK: u32 = 4;
+/// The most warps in a launch.
+const MAX_WARPS: u32 = 1 << 20;
+
+/// The size of a launch. On the CPU a block is one warp, and a warp one thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    /// The blocks.
+    pub blocks: u32,
+    /// The warps in each.
+    pub warps_per_block: u32,
+}
+
+impl Grid {
+    /// The warps in all.
+    pub fn warps(self) -> u32 {
+        self.blocks * self.warps_per_block
+    }
+
+    /// This grid with `blocks`, if given.
+    pub(crate) fn resized(self, blocks: Option<u32>) -> Result<Self> {
+        let blocks = blocks.unwrap_or(self.blocks);
+        let most = MAX_WARPS / self.warps_per_block;
+        match (1..=most).contains(&blocks) {
+            true => Ok(Self { blocks, ..self }),
+            false => Err(Error::Invalid(format!(
+                "a launch has 1 to {most} blocks, not {blocks}"
+            ))),
+        }
+    }
+}
+
+/// How to [launch](Device::launch_with) a kernel.
+#[derive(Clone, Debug, Default)]
+pub struct LaunchOptions {
+    /// The blocks. By default, as many as run at once.
+    pub blocks: Option<u32>,
+    /// The warps in a block on a GPU. By default 4.
+    pub warps_per_block: Option<u32>,
+    /// Stops the launch after this long.
+    pub timeout: Option<Duration>,
+    /// Stops the launch when used.
+    pub cancel: Option<Cancel>,
+}
+
+impl Device {
+    /// Runs a kernel on a grid that fills the device, and waits for its end.
+    pub fn launch<K: CompiledKernel>(&self, kernel: K) -> Result<()> {
+        self.launch_with(kernel, &LaunchOptions::default())
+    }
+
+    /// Runs a kernel, and waits for its end.
+    ///
+    /// A timeout or a cancellation ends the kernel's waits and makes
+    /// [`Warp::stopping`](crate::Warp::stopping) true. However the launch stops, its queues then
+    /// hold exactly the items that were pushed and not popped, and can be used again.
+    pub fn launch_with<K: CompiledKernel>(&self, kernel: K, options: &LaunchOptions) -> Result<()> {
+        self.check_views(&kernel)?;
+        let patience = Patience::new(options.timeout, &options.cancel);
+        let _turn = self.turn_within(&patience)?;
+        let grid = self.grid::<K>(options)?;
+        patience.check()?;
+        // SAFETY: the views are this device's, and the PTX is the kernel's.
+        let outcome = unsafe { self.run_kernel(&kernel, K::ptx(), grid, &patience, None) };
+        if matches!(outcome, Err(Error::Panic { .. } | Error::Thread(_)))
+            || outcome
+                .as_ref()
+                .is_ok_and(|flags| *flags != Flags::default())
+        {
+            self.repair_queues(&kernel)?;
+        }
+        match outcome? {
+            flags if flags.has(Flags::CANCELLED) => Err(StopReason::Cancelled.into()),
+            flags if flags.has(Flags::TIME) => Err(StopReason::Timeout.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// The grid on which [`Device::launch_with`] would run `K`. This loads the kernel.
+    pub fn grid<K: CompiledKernel>(&self, options: &LaunchOptions) -> Result<Grid> {
+        self.full_grid::<K>(K::ptx(), options.warps_per_block)?
+            .resized(options.blocks)
+    }
+
+    /// The largest grid of `K` whose blocks all run at once.
+    pub(crate) fn full_grid<K: Kernel>(
+        &self,
+        ptx: &'static Ptx,
+        warps_per_block: Option<u32>,
+    ) -> Result<Grid> {
+        let processors = self.info().processors;
+        let Backend::Gpu(gpu) = self.backend() else {
+            return Ok(Grid {
+                blocks: processors,
+                warps_per_block: 1,
+            });
+        };
+        // Loading a module may wait for a running kernel.
+        let _turn = self.turn();
+        let function = gpu.function::<K>(ptx)?;
+        let warps_per_block = warps_per_block.unwrap_or(WARPS_PER_BLOCK.min(function.max_warps));
+        if !(1..=function.max_warps).contains(&warps_per_block) {
+            let (entry, most) = (ptx.entry, function.max_warps);
+            return Err(Error::Invalid(format!(
+                "a block of `{entry}` has 1 to {most} warps, not {warps_per_block}"
+            )));
+        }
+        Ok(Grid {
+            blocks: processors * function.occupancy(warps_per_block)?,
+            warps_per_block,
+        })
+    }
+
+    pub(crate) fn check_views(&self, parameters: &impl Param) -> Result<()> {
+        let mut all_here = true;
+        parameters.visit(&mut |borrowed| {
+            all_here &= self.home()
+                == match borrowed {
+                    Borrowed::Buffer(home) => home,
+                    Borrowed::Queue(queue) => queue.home,
+                };
+        });
+        all_here
+            .then_some(())
+            .ok_or_else(|| Error::WrongDevice(self.to_string()))
+    }
+
+    /// Rebuilds the queues of a stopped launch, whose warps may have walked away from tickets.
+    fn repair_queues(&self, parameters: &impl Param) -> Result<()> {
+        let mut result = Ok(());
+        parameters.visit(&mut |borrowed| {
+            if let (Borrowed::Queue(queue), Ok(())) = (borrowed, &result) {
+                // SAFETY: the view keeps the queue alive, and this thread has the device's turn.
+                let contents = unsafe { Contents::new(self, queue) };
+                result = contents
+                    .read()
+                    .and_then(|(len, items)| contents.write(len, &items, 0));
+            }
+        });
+        result
+    }
+
+    /// Runs `kernel` to its end, with the turn in hand, and returns why it stopped, if it did. With a
+    /// `slice` the launch is one that can be resumed: it stops after that long, or for another thread.
+    ///
+    /// # Safety
+    /// The kernel points only into this device's memory, and `ptx` was compiled from it.
+    pub(crate) unsafe fn run_kernel<K: Kernel>(
+        &self,
+        kernel: &K,
+        ptx: &'static Ptx,
+        grid: Grid,
+        patience: &Patience,
+        slice: Option<Duration>,
+    ) -> Result<Flags> {
+        let signals = Block::zeroed(self, 1, size_of::<Signals>())?;
+        let request = self.backend().request_word();
+        let time_limit = patience.time_left().into_iter().chain(slice).min();
+        let time_limit_ns = time_limit.and_then(|limit| limit.as_nanos().try_into().ok());
+        // SAFETY: both outlive the launch, and the device can read the request word at this address.
+        let launch = unsafe {
+            Launch::new(
+                signals.address(0),
+                request.as_ptr(),
+                time_limit_ns.unwrap_or(u64::MAX),
+            )
+        };
+        // SAFETY: the caller's promise.
+        let run = || unsafe {
+            match self.backend() {
+                Backend::Gpu(gpu) => gpu.run(
+                    &*gpu.function::<K>(ptx)?,
+                    Arguments {
+                        launch,
+                        kernel: *kernel,
+                    },
+                    grid,
+                ),
+                Backend::Host(host) => host.run(kernel, &launch, grid.warps()),
+            }
+        };
+        request.store(0, Relaxed);
+        self.turns().set_suspendable(slice.is_some());
+        let outcome = match &patience.cancel {
+            Some(cancel) => cancel.during(self, run),
+            None => run(),
+        };
+        self.turns().set_suspendable(false);
+        outcome?;
+        let flags: Flags = signals.region().read_one(offset_of!(Signals, flags))?;
+        if flags.has(Flags::PANICKED) {
+            let fault: Fault = signals.region().read_one(offset_of!(Signals, fault))?;
+            let len = fault.file_len as usize;
+            // SAFETY: the name is a constant of the module, which stays loaded.
+            let name = unsafe { Region::new(self, fault.file as *mut u8, len) }.read(0, len)?;
+            let file = String::from_utf8_lossy(&name).into_owned();
+            return Err(Error::Panic {
+                file,
+                line: fault.line,
+                message: None,
+            });
+        }
+        Ok(flags)
+    }
+}

@@ -1,0 +1,74 @@
+//! What goes into a run and what comes out.
+
+use crate::{AuditReport, Cancel};
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How to run a task. The defaults suit any task.
+///
+/// ```
+/// let options = warpq::Options { audit: true, ..Default::default() };
+/// ```
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Proves that each item ran exactly once, whole, at the cost of a bit for each item. A failure
+    /// is [`Error::Audit`](crate::Error::Audit). Fixed when the run starts.
+    pub audit: bool,
+    /// The blocks to launch; on the CPU, the threads. By default they fill the device. Any number
+    /// is correct. Fixed when the run starts.
+    pub blocks: Option<u32>,
+    /// The items that the queue has room for at first. It grows as needed.
+    pub capacity: Option<usize>,
+    /// The most bytes that the queue and the audit may take, also while they are being copied to
+    /// grow. By default, three quarters of what is free on a GPU and half on the CPU.
+    pub memory_limit: Option<usize>,
+    /// Suspends and resumes the run this often. By default 100 ms where a display's watchdog kills
+    /// long kernels or `progress` is set, and otherwise never.
+    pub slice: Option<Duration>,
+    /// Stops the run this long after the call.
+    pub timeout: Option<Duration>,
+    /// Stops the run when used.
+    pub cancel: Option<Cancel>,
+    /// Called between slices.
+    pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+/// How far a run has got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The items that have run.
+    pub items: u64,
+    /// The queue's entries that are in use, in whole pages of 32. A range is one entry.
+    pub queued: u64,
+    /// The most entries that it has taken in device memory. What fits in the warps' own deques does
+    /// not count.
+    pub peak_queue: u64,
+    /// The bytes that the queue and the audit take.
+    pub memory: usize,
+    /// How often the queue has grown.
+    pub growths: u32,
+    /// The launches.
+    pub launches: u32,
+    /// The device's time, from setting up the queue to reading the output.
+    pub time: Duration,
+}
+
+impl fmt::Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} items run, up to {} queued", self.items, self.queued)
+    }
+}
+
+/// A finished run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report<O> {
+    /// The merged output of all lanes.
+    pub output: O,
+    /// The run's counts and time.
+    pub totals: Progress,
+    /// The audit, if one was asked for. It is clean.
+    pub audit: Option<AuditReport>,
+}

@@ -1,0 +1,92 @@
+//! How host threads share a device: one at a time, first come first served.
+
+use crate::{StopReason, cancel::Patience};
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+
+/// How long a launch that can be suspended runs while another thread waits.
+const QUANTUM: Duration = Duration::from_millis(10);
+/// How often a waiting thread checks its patience and the quantum.
+const TICK: Duration = Duration::from_millis(2);
+
+#[derive(Default)]
+pub struct Turns {
+    state: Mutex<State>,
+    passed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// The holder of the turn, then the threads that wait.
+    line: VecDeque<ThreadId>,
+    /// When the holder began a launch that can be suspended.
+    suspendable_since: Option<Instant>,
+}
+
+/// The right to use the device. A thread that has it may take it again.
+pub struct Turn<'a> {
+    /// Set on the outermost guard, which passes the turn on.
+    turns: Option<&'a Turns>,
+    stays_on_thread: PhantomData<*const ()>,
+}
+
+impl Turns {
+    /// Waits for the turn, and calls `ask_to_yield` while the holder is past its quantum.
+    pub fn take(
+        &self,
+        patience: &Patience,
+        ask_to_yield: impl Fn(),
+    ) -> Result<Turn<'_>, StopReason> {
+        let this = thread::current().id();
+        let mut state = self.state();
+        let is_outermost = state.line.front() != Some(&this);
+        if is_outermost {
+            state.line.push_back(this);
+        }
+        while state.line.front() != Some(&this) {
+            if let Err(reason) = patience.check() {
+                state.line.retain(|thread| *thread != this);
+                return Err(reason);
+            }
+            if state
+                .suspendable_since
+                .is_some_and(|since| since.elapsed() >= QUANTUM)
+            {
+                ask_to_yield();
+            }
+            state = self
+                .passed
+                .wait_timeout(state, TICK)
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
+        }
+        Ok(Turn {
+            turns: is_outermost.then_some(self),
+            stays_on_thread: PhantomData,
+        })
+    }
+
+    /// Says whether the holder may be asked to yield from now on.
+    pub fn set_suspendable(&self, suspendable: bool) {
+        self.state().suspendable_since = suspendable.then(Instant::now);
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        if let Some(turns) = self.turns {
+            let mut state = turns.state();
+            state.line.pop_front();
+            if !state.line.is_empty() {
+                turns.passed.notify_all();
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Entry points on the GPU, and the host's link to their PTX.
+//!
+//! `warpq-build` tells this crate what to do through three variables:
+//!
+//! - `WARPQ_KERNEL_CRATE`, in the GPU build, names the package whose entry points are wanted.
+//! - `WARPQ_PTX`, in the host build, is the folder with a file `<entry>.ptx` for each.
+//! - `WARPQ_PTX_ERROR`, in its place, is a file that says why the GPU build failed.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use std::env;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{DeriveInput, Error, Ident, Result, Token, Type, parse_quote};
+
+#[derive(Clone, Copy)]
+pub enum Role {
+    Task,
+    Kernel,
+}
+
+/// `name = Type`: one type to compile.
+struct Instance {
+    name: Ident,
+    ty: Type,
+}
+
+impl Parse for Instance {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let name = input.parse()?;
+        input.parse::<Token![=]>()?;
+        Ok(Self {
+            name,
+            ty: input.parse()?,
+        })
+    }
+}
+
+pub fn declare(role: Role, instances: TokenStream, input: &DeriveInput) -> Result<TokenStream> {
+    let mut instances = Punctuated::<Instance, Token![,]>::parse_terminated.parse2(instances)?;
+    if instances.is_empty() {
+        instances.push(sole_instance(input)?);
+    }
+    let links = instances.iter().map(|instance| link(role, instance));
+    let gpu_error = env::var_os("WARPQ_PTX_ERROR")
+        .map(|_| quote!(compile_error!(include_str!(env!("WARPQ_PTX_ERROR")));));
+    Ok(quote! {
+        #[derive(Clone, Copy, ::warpq::Param)]
+        #[repr(C)]
+        #input
+
+        // Makes the compiler rebuild this crate when a variable changes.
+        const _: [Option<&str>; 2] = [option_env!("WARPQ_KERNEL_CRATE"), option_env!("WARPQ_PTX")];
+        #gpu_error
+        #(#links)*
+    })
+}
+
+fn sole_instance(input: &DeriveInput) -> Result<Instance> {
+    let name = input.ident.clone();
+    let lifetimes: Vec<_> = input.generics.lifetimes().map(|_| quote!('_)).collect();
+    if lifetimes.len() < input.generics.params.len() {
+        let advice =
+            format!("name the types to compile in the attribute, as in `(first = {name}<u32>)`");
+        return Err(Error::new(name.span(), advice));
+    }
+    Ok(Instance {
+        ty: parse_quote!(#name<#(#lifetimes),*>),
+        name,
+    })
+}
+
+fn link(role: Role, Instance { name, ty }: &Instance) -> TokenStream {
+    let entry = format!("warpq_{}", name.to_string().trim_start_matches("r#"));
+    let (compiled, entries) = match role {
+        Role::Kernel => (
+            quote!(CompiledKernel),
+            vec![(quote!(ptx), entry, quote!(#ty))],
+        ),
+        Role::Task => (
+            quote!(CompiledTask),
+            vec![
+                (
+                    quote!(audited),
+                    format!("{entry}_audited"),
+                    quote!(::warpq::scheduler::Scheduler<::warpq::audit::Audited<'_, #ty>>),
+                ),
+                (
+                    quote!(plain),
+                    entry,
+                    quote!(::warpq::scheduler::Scheduler<#ty>),
+                ),
+            ],
+        ),
+    };
+    let is_kernel_crate =
+        env::var("WARPQ_KERNEL_CRATE").is_ok_and(|wanted| env::var("CARGO_PKG_NAME") == Ok(wanted));
+    let entry_points = entries
+        .iter()
+        .filter(|_| is_kernel_crate)
+        .map(|(_, entry, kernel)| quote!(::warpq::entry_point!(#entry, #kernel);));
+    let methods = entries.iter().map(|(method, entry, _)| {
+        let text = match env::var_os("WARPQ_PTX") {
+            Some(_) => quote!(Some(include_str!(concat!(env!("WARPQ_PTX"), "/", #entry, ".ptx")))),
+            None => quote!(None),
+        };
+        quote! {
+            fn #method() -> &'static ::warpq::kernel::Ptx {
+                static PTX: ::warpq::kernel::Ptx = ::warpq::kernel::Ptx { entry: #entry, text: #text };
+                &PTX
+            }
+        }
+    });
+    quote! {
+        #(#entry_points)*
+        // SAFETY: the entry points are compiled from this type, and the host checks its layout.
+        unsafe impl ::warpq::kernel::#compiled for #ty {
+            #(#methods)*
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The record of which items were consumed.
+
+use crate::{Atomics, Param, View};
+use bytemuck::{Pod, Zeroable};
+
+/// A run of consecutive ids and its part of the bitmap. Ids are issued from many series, since one
+/// counter could not keep up. An id is its series' number in the top 16 bits and its place below.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Series {
+    /// Where its bits start in the bitmap.
+    pub first_word: u64,
+    /// How many ids it has bits for: a multiple of 32.
+    pub capacity: u64,
+}
+
+impl Series {
+    /// The number of series.
+    pub const COUNT: usize = 256;
+    /// The distance between the series' counters, which keeps them on separate cache lines.
+    pub const COUNTER_STRIDE: usize = 32;
+    const PLACE_BITS: u32 = 48;
+
+    /// The id at `place` of the series `number`.
+    #[inline(always)]
+    pub const fn id(number: usize, place: u64) -> u64 {
+        (number as u64) << Self::PLACE_BITS | place
+    }
+}
+
+/// How many items had one kind of fault, and the ids of the first few.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Findings {
+    /// The number of faults.
+    pub count: u64,
+    /// The first `count` are ids.
+    pub ids: [u64; Findings::NAMED],
+}
+
+impl Findings {
+    /// The most ids that are kept.
+    pub const NAMED: usize = 15;
+}
+
+/// What the ledger made of a consumed item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It is whole, and this was its first consumption.
+    Good,
+    /// It was consumed before, or is damaged. That has been recorded.
+    Faulty,
+}
+
+/// What a kernel is given of an audit.
+#[derive(Clone, Copy, Param)]
+#[repr(C)]
+pub struct Ledger<'a> {
+    series: View<'a, Series>,
+    /// For each series, the ids issued.
+    counters: Atomics<'a, u64>,
+    /// A bit for each id, set once it is consumed.
+    bitmap: Atomics<'a, u32>,
+    /// The [`Findings`] of duplicates, then of damaged items.
+    findings: Atomics<'a, u64>,
+}
+
+impl<'a> Ledger<'a> {
+    /// Makes a ledger of its parts.
+    pub fn new(
+        series: View<'a, Series>,
+        counters: Atomics<'a, u64>,
+        bitmap: Atomics<'a, u32>,
+        findings: Atomics<'a, u64>,
+    ) -> Self {
+        Self {
+            series,
+            counters,
+            bitmap,
+            findings,
+        }
+    }
+
+    /// Records that the item `id` was consumed, and whether it was `whole`. An id that was never
+    /// issued counts as damage.
+    #[inline(always)]
+    pub fn consume(&self, id: u64, whole: bool) -> Verdict {
+        self.settle(id, whole, self.locate(id))
+    }
+
+    /// As [`Ledger::consume`], but does nothing if a whole item's bit does not exist yet.
+    #[inline(always)]
+    pub(super) fn try_consume(&self, id: u64, whole: bool) -> Option<Verdict> {
+        let word = self.locate(id);
+        (word.is_some() || !whole).then(|| self.settle(id, whole, word))
+    }
+
+    /// Issues `count` consecutive ids from the series that `hash` picks, and returns the first.
+    #[inline(always)]
+    pub(super) fn issue(&self, hash: u32, count: u32) -> u64 {
+        let number = hash as usize % Series::COUNT;
+        Series::id(
+            number,
+            self.counters
+                .fetch_add(number * Series::COUNTER_STRIDE, count.into()),
+        )
+    }
+
+    /// The word of the bitmap that has the bit of `id`.
+    #[inline(always)]
+    fn locate(&self, id: u64) -> Option<usize> {
+        let series = self.series.get((id >> Series::PLACE_BITS) as usize)?;
+        let place = id % (1 << Series::PLACE_BITS);
+        (place < series.capacity).then(|| (series.first_word + place / 32) as usize)
+    }
+
+    #[inline(always)]
+    fn settle(&self, id: u64, whole: bool, word: Option<usize>) -> Verdict {
+        let bit = 1 << (id % 32);
+        let repeated = word.is_some_and(|word| self.bitmap.fetch_or(word, bit) & bit != 0);
+        let damaged = !whole || word.is_none();
+        if !repeated && !damaged {
+            return Verdict::Good;
+        }
+        let findings = usize::from(damaged) * (size_of::<Findings>() / 8);
+        let earlier = self.findings.fetch_add(findings, 1) as usize;
+        if earlier < Findings::NAMED {
+            self.findings.store(findings + 1 + earlier, id);
+        }
+        Verdict::Faulty
+    }
+}

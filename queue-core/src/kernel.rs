@@ -1,0 +1,78 @@
+//! Code that every warp of a launch runs, and its link to compiled PTX.
+
+use crate::platform::{Launch, Warp};
+use crate::{Param, Task};
+
+/// Code that every lane of a launch runs once. Declare one with [`kernel`](macro@crate::kernel).
+///
+/// Most work is simpler as a [`Task`]. A kernel is for using the queues and the warp directly.
+pub trait Kernel: Param {
+    /// The bytes of [warp-local memory](Warp::read_local) that a warp of this shape needs.
+    #[inline(always)]
+    fn local_bytes(_shape: crate::platform::Shape) -> u32 {
+        0
+    }
+
+    /// The kernel's body. Blocks start in any order and some only after others have ended, so
+    /// wait only for work that a running warp has taken on.
+    fn run(&self, warp: impl Warp);
+}
+
+/// One entry point's PTX module.
+#[derive(Clone, Copy, Debug)]
+pub struct Ptx {
+    /// The entry point's symbol.
+    pub entry: &'static str,
+    /// The module, or `None` in a crate built for the CPU alone.
+    pub text: Option<&'static str>,
+}
+
+/// A [`Kernel`] with an entry point. [`kernel`](macro@crate::kernel) implements it.
+///
+/// # Safety
+/// The PTX was compiled from this type.
+pub unsafe trait CompiledKernel: Kernel {
+    /// The kernel's module.
+    fn ptx() -> &'static Ptx;
+}
+
+/// A [`Task`] with entry points. [`task`](macro@crate::task) implements it.
+///
+/// # Safety
+/// The PTX was compiled from this type.
+pub unsafe trait CompiledTask: Task {
+    /// The scheduler running this task.
+    fn plain() -> &'static Ptx;
+    /// The scheduler running this task under the audit.
+    fn audited() -> &'static Ptx;
+}
+
+/// The one parameter of every entry point.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Arguments<K> {
+    /// The launch's signals and limits.
+    pub launch: Launch,
+    /// The kernel's own fields.
+    pub kernel: K,
+}
+
+/// What precedes [`Param::LAYOUT`], in decimal, in an entry point's PTX.
+pub const LAYOUT_COMMENT: &str = "// warpq layout ";
+
+/// Emits the entry point `$symbol` for the kernel type `$kernel`.
+#[cfg(target_os = "cuda")]
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(abi_ptx)]
+macro_rules! entry_point {
+    ($symbol:literal, $kernel:ty) => {
+        const _: () = {
+            #[unsafe(export_name = $symbol)]
+            unsafe extern "ptx-kernel" fn entry(arguments: $crate::kernel::Arguments<$kernel>) {
+                // SAFETY: only the host crate launches entry points, and it upholds the contract.
+                unsafe { $crate::platform::cuda::enter(&arguments) }
+            }
+        };
+    };
+}

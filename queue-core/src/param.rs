@@ -1,0 +1,76 @@
+//! What may be handed to a kernel.
+
+use crate::queue::RawQueue;
+use bytemuck::Pod;
+
+/// Names the device that a view's memory belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Home(u32);
+
+/// Memory that a [`Param`] points to.
+#[derive(Clone, Copy)]
+pub enum Borrowed {
+    /// A buffer on this device.
+    Buffer(Home),
+    /// A queue.
+    Queue(RawQueue),
+}
+
+impl Home {
+    /// The name of the device with this serial number.
+    pub const fn new(serial: u32, is_gpu: bool) -> Self {
+        Self(serial << 1 | is_gpu as u32)
+    }
+
+    /// Panics where host code is about to read a GPU's memory. On a GPU the launch has checked.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn assert_reachable(self) {
+        #[cfg(not(target_os = "cuda"))]
+        assert!(
+            self.0 & 1 == 0,
+            "this view is of GPU memory; copy it to the host with `Buffer::to_vec`"
+        );
+    }
+}
+
+/// A value that can be copied into a kernel: plain data, a view, or a struct of those.
+///
+/// [`task`](macro@crate::task), [`kernel`](macro@crate::kernel) and `#[derive(Param)]` implement
+/// it. References and slices are not `Param`, since they point into the host's memory.
+///
+/// # Safety
+/// The type has one layout on the host and the GPU, and [`Param::visit`] reports every
+/// pointer in it.
+pub unsafe trait Param: Copy + Send + Sync {
+    /// A hash of the type's layout, which the host compares with the one in the PTX.
+    const LAYOUT: u64;
+
+    /// Reports each view in this value.
+    fn visit(&self, found: &mut dyn FnMut(Borrowed));
+}
+
+// SAFETY: plain data has a fixed layout and holds no pointer.
+unsafe impl<T: Pod + Send + Sync> Param for T {
+    const LAYOUT: u64 = layout_hash("plain", &[size_of::<T>() as u64, align_of::<T>() as u64]);
+
+    fn visit(&self, _: &mut dyn FnMut(Borrowed)) {}
+}
+
+/// Hashes a name and the figures that describe a layout, with FNV-1a's constants.
+pub const fn layout_hash(name: &str, figures: &[u64]) -> u64 {
+    let name = name.as_bytes();
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    let mut i = 0;
+    while i < name.len() + figures.len() {
+        let next = if i < name.len() {
+            name[i] as u64
+        } else {
+            figures[i - name.len()]
+        };
+        hash = (hash.rotate_left(5) ^ next).wrapping_mul(0x100_0000_01b3);
+        i += 1;
+    }
+    hash
+}

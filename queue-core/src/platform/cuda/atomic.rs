@@ -1,0 +1,120 @@
+//! Atomics on a GPU.
+//!
+//! `core`'s atomics come out at system scope and can lose their ordering on this target, so each
+//! operation is inline PTX that spells out both.
+
+use crate::platform::{Atom, Update, Word};
+use core::arch::asm;
+use core::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
+
+pub use core::ptr::{read, write};
+
+/// Emits `$before{32|64} old, [atom], operands..;` at the size of `W`, and evaluates to `old`.
+macro_rules! fetch {
+    ($atom:ident, [$($before:literal),+] $(, $operand:ident)*) => {
+        if W::WIDE {
+            fetch!(reg64, u64, "64", $atom, [$($before),+] $(, $operand)*)
+        } else {
+            fetch!(reg32, u32, "32", $atom, [$($before),+] $(, $operand)*)
+        }
+    };
+    ($class:ident, $word:ty, $bits:literal, $atom:ident, [$($before:literal),+] $(, $operand:ident)*) => {{
+        let old: $word;
+        // SAFETY: an `Atom` is an aligned word of global memory that only atomics access.
+        unsafe {
+            asm!(
+                concat!($($before,)+ $bits, " {}, [{}]", $(", {", stringify!($operand), "}",)* ";"),
+                out($class) old,
+                in(reg64) $atom.as_ptr(),
+                $($operand = in($class) <$word>::truncate($operand.into()),)*
+                options(nostack),
+            );
+        }
+        W::truncate(old.into())
+    }};
+}
+
+/// Emits `$before{32|64} [atom], value;` at the size of `W`.
+macro_rules! put {
+    ($atom:ident, $before:literal, $value:ident) => {{
+        let (address, bits): (_, u64) = ($atom.as_ptr(), $value.into());
+        // SAFETY: an `Atom` is an aligned word of global memory that only atomics access.
+        unsafe {
+            if W::WIDE {
+                asm!(concat!($before, "64 [{}], {};"), in(reg64) address, in(reg64) bits);
+            } else {
+                asm!(concat!($before, "32 [{}], {};"), in(reg64) address, in(reg32) bits as u32);
+            }
+        }
+    }};
+}
+
+#[inline(always)]
+pub fn load<W: Word>(atom: &Atom<W>, order: Ordering) -> W {
+    match order {
+        Relaxed => fetch!(atom, ["ld.relaxed.gpu.global.b"]),
+        Acquire => fetch!(atom, ["ld.acquire.gpu.global.b"]),
+        _ => panic!("a load is `Relaxed` or `Acquire`"),
+    }
+}
+
+#[inline(always)]
+pub fn store<W: Word>(atom: &Atom<W>, value: W, order: Ordering) {
+    match order {
+        Relaxed => put!(atom, "st.relaxed.gpu.global.b", value),
+        Release => put!(atom, "st.release.gpu.global.b", value),
+        _ => panic!("a store is `Relaxed` or `Release`"),
+    }
+}
+
+#[inline(always)]
+pub fn load_volatile<W: Word>(atom: &Atom<W>) -> W {
+    fetch!(atom, ["ld.volatile.global.b"])
+}
+
+#[inline(always)]
+pub fn store_volatile<W: Word>(atom: &Atom<W>, value: W) {
+    put!(atom, "st.volatile.global.b", value);
+}
+
+#[inline(always)]
+pub fn compare_exchange<W: Word>(atom: &Atom<W>, current: W, new: W) -> W {
+    fetch!(atom, ["atom.relaxed.gpu.global.cas.b"], current, new)
+}
+
+#[inline(always)]
+pub fn update<W: Word>(atom: &Atom<W>, update: Update, value: W, order: Ordering) -> W {
+    macro_rules! ordered {
+        ($operation:literal) => {
+            match order {
+                Relaxed => fetch!(atom, ["atom.relaxed.gpu.global.", $operation], value),
+                Acquire => fetch!(atom, ["atom.acquire.gpu.global.", $operation], value),
+                Release => fetch!(atom, ["atom.release.gpu.global.", $operation], value),
+                AcqRel => fetch!(atom, ["atom.acq_rel.gpu.global.", $operation], value),
+                _ => panic!("an update is not `SeqCst`"),
+            }
+        };
+    }
+    match update {
+        Update::Swap => ordered!("exch.b"),
+        Update::Add => ordered!("add.u"),
+        Update::AddFloat => ordered!("add.f"),
+        Update::Or => ordered!("or.b"),
+        Update::Min => ordered!("min.u"),
+        Update::Max => ordered!("max.u"),
+        Update::MinSigned => ordered!("min.s"),
+        Update::MaxSigned => ordered!("max.s"),
+    }
+}
+
+#[inline(always)]
+pub fn fence(order: Ordering) {
+    // SAFETY: a fence touches no memory.
+    unsafe {
+        match order {
+            Acquire | Release | AcqRel => asm!("fence.acq_rel.gpu;"),
+            SeqCst => asm!("fence.sc.gpu;"),
+            _ => panic!("a fence is not `Relaxed`"),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The CUDA platform.
+//!
+//! A block's shared memory is [`HEADER_BYTES`] for the panic handler, then each warp's local memory.
+
+pub(crate) mod atomic;
+pub(crate) mod math;
+mod runtime;
+mod shared;
+
+use super::{
+    Atom, Launch, SHARED_HEADER_BYTES as HEADER_BYTES, Shape, Warp, Word, native, sealed::Sealed,
+};
+use crate::kernel::{Arguments, Kernel};
+use bytemuck::Pod;
+use core::arch::asm;
+
+// Inline assembly is not marked convergent, so collectives come from LLVM's intrinsics.
+#[allow(improper_ctypes)]
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    fn shuffle(lanes: u32, value: u32, from: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    fn ballot(lanes: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    fn warp_barrier(lanes: u32);
+    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
+    fn block_barrier(barrier: u32);
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
+    safe fn thread_index() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.x"]
+    safe fn block_threads() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.x"]
+    safe fn block_index() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.nctaid.x"]
+    safe fn grid_blocks() -> u32;
+}
+
+const ALL_LANES: u32 = u32::MAX;
+
+/// The body of every entry point.
+///
+/// # Safety
+/// The launch is one-dimensional, in whole warps, with the shared memory described above, and
+/// `arguments` points into this GPU's memory.
+#[inline(always)]
+pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
+    // SAFETY: the comment is no instruction, the header is reserved, and all threads are here.
+    unsafe {
+        asm!("// warpq layout {}", const K::LAYOUT, options(nomem, nostack));
+        if thread_index() == 0 {
+            let signals = core::ptr::from_ref(arguments.launch.signals());
+            shared::write(shared::start(), signals as u64);
+        }
+        block_barrier(0);
+    }
+    let local_bytes = K::local_bytes(Shape::CUDA).next_multiple_of(16);
+    // A shuffled value stays in a register. Otherwise hot loops read the thread's index anew, slowly.
+    let warp = Cuda {
+        launch: arguments.launch,
+        lane: 0,
+        in_block: 0,
+        local: 0,
+    };
+    let in_block = warp.shuffle(thread_index() / 32, 0);
+    arguments.kernel.run(Cuda {
+        lane: warp.shuffle(thread_index() % 32, thread_index()),
+        local: warp.shuffle(shared::start() + HEADER_BYTES + in_block * local_bytes, 0),
+        in_block,
+        ..warp
+    });
+}
+
+#[derive(Clone, Copy)]
+struct Cuda {
+    launch: Launch,
+    lane: u32,
+    /// This warp's number in its block.
+    in_block: u32,
+    /// The address of this warp's part of shared memory.
+    local: u32,
+}
+
+/// Evaluates `$body` with `$aligned` as a wrapper of `T` that has the alignment of an element in an
+/// array aligned to 16, so that the access uses the widest instructions.
+macro_rules! widest {
+    (|$aligned:ident| $body:expr) => {
+        match size_of::<T>() % 16 {
+            0 => widest!(16, $aligned, $body),
+            8 => widest!(8, $aligned, $body),
+            4 | 12 => widest!(4, $aligned, $body),
+            _ => widest!(1, $aligned, $body),
+        }
+    };
+    ($align:literal, $aligned:ident, $body:expr) => {{
+        #[repr(C, align($align))]
+        struct $aligned<T>(T);
+        $body
+    }};
+}
+
+impl Sealed for Cuda {}
+
+impl Warp for Cuda {
+    const POLLS_PER_STOP_CHECK: u32 = 16;
+
+    #[inline(always)]
+    fn shape(self) -> Shape {
+        Shape::CUDA
+    }
+
+    #[inline(always)]
+    fn lane(self) -> u32 {
+        // SAFETY: `enter` took it modulo 32.
+        unsafe { core::hint::assert_unchecked(self.lane < 32) };
+        self.lane
+    }
+
+    #[inline(always)]
+    fn index(self) -> u32 {
+        block_index() * (block_threads() / 32) + self.in_block
+    }
+
+    #[inline(always)]
+    fn count(self) -> u32 {
+        grid_blocks() * (block_threads() / 32)
+    }
+
+    #[inline(always)]
+    fn launch(&self) -> &Launch {
+        &self.launch
+    }
+
+    #[inline(always)]
+    fn ballot(self, vote: bool) -> u32 {
+        // SAFETY: the instruction waits for every lane that has not exited, and touches no memory.
+        unsafe { ballot(ALL_LANES, vote) }
+    }
+
+    #[inline(always)]
+    fn shuffle(self, value: u32, from: u32) -> u32 {
+        // SAFETY: as for the ballot. The instruction uses the low five bits of `from`.
+        unsafe { shuffle(ALL_LANES, value, from, 31) }
+    }
+
+    #[inline(always)]
+    fn sync(self) {
+        // SAFETY: as for the ballot.
+        unsafe { warp_barrier(ALL_LANES) }
+    }
+
+    #[inline(always)]
+    unsafe fn read_local<T: Pod>(self, offset: u32) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { shared::read(self.local + offset) }
+    }
+
+    #[inline(always)]
+    unsafe fn write_local<T: Pod>(self, offset: u32, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { shared::write(self.local + offset, value) }
+    }
+
+    #[inline(always)]
+    fn now(self) -> u64 {
+        let nanoseconds;
+        // SAFETY: reads a special register.
+        unsafe {
+            asm!("mov.u64 {}, %globaltimer;", out(reg64) nanoseconds, options(nomem, nostack))
+        };
+        nanoseconds
+    }
+
+    #[inline(always)]
+    fn pause(self, polls: u32, longest_ns: u32) {
+        let nanoseconds = (16 << polls.min(16)).min(longest_ns);
+        // SAFETY: only sleeps.
+        unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nomem, nostack)) };
+    }
+
+    #[inline(always)]
+    unsafe fn read<T: Pod>(self, from: *const T) -> T {
+        // SAFETY: the caller's promise gives the wrapper's alignment.
+        widest!(|Aligned| unsafe { from.cast::<Aligned<T>>().read().0 })
+    }
+
+    #[inline(always)]
+    unsafe fn write<T: Pod>(self, to: *mut T, value: T) {
+        // SAFETY: the caller's promise gives the wrapper's alignment.
+        widest!(|Aligned| unsafe { to.cast::<Aligned<T>>().write(Aligned(value)) });
+    }
+
+    #[inline(always)]
+    fn load_volatile<W: Word>(self, atom: &Atom<W>) -> W {
+        native::load_volatile(atom)
+    }
+
+    #[inline(always)]
+    fn store_volatile<W: Word>(self, atom: &Atom<W>, value: W) {
+        native::store_volatile(atom, value);
+    }
+}

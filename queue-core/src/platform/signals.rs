@@ -1,0 +1,134 @@
+//! How a launch is stopped: by one of its lanes, by the host or by the clock.
+//!
+//! All signals are relaxed. They carry no data to other lanes, and the end of the launch orders
+//! everything before the host's reads.
+
+use super::{Atom, Warp};
+use bytemuck::{Pod, Zeroable};
+use core::sync::atomic::Ordering::Relaxed;
+
+/// The reasons for which a launch stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Flags(u32);
+
+impl Flags {
+    /// A task or kernel asked.
+    pub const REQUESTED: Self = Self(1);
+    /// The scheduler has no item left.
+    pub const FINISHED: Self = Self(1 << 1);
+    /// The scheduler needs more memory.
+    pub const GROW: Self = Self(1 << 2);
+    /// The launch's time is up.
+    pub const TIME: Self = Self(1 << 3);
+    /// The host cancelled it.
+    pub const CANCELLED: Self = Self(1 << 4);
+    /// Another host thread wants the device.
+    pub const YIELD: Self = Self(1 << 5);
+    /// A lane panicked.
+    pub const PANICKED: Self = Self(1 << 6);
+    /// The audit needs more memory.
+    pub const GROW_LEDGER: Self = Self(1 << 7);
+
+    /// The flags as stored.
+    pub const fn bits(self) -> u32 {
+        self.0
+    }
+
+    /// Whether any flag of `other` is set.
+    pub const fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// Where the first lane to panic was.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Fault {
+    /// The device address of the source file's name.
+    pub file: u64,
+    /// The length of that name.
+    pub file_len: u32,
+    /// The line in the file.
+    pub line: u32,
+}
+
+/// The words that the warps of one launch share. They start as zeros.
+#[repr(C)]
+pub struct Signals {
+    /// [`Flags`]. Bits are only ever set.
+    pub flags: Atom<u32>,
+    /// When the host was first looked at, which stands for the start of the launch.
+    first_look: Atom<u64>,
+    /// When the host is next to be looked at.
+    next_look: Atom<u64>,
+    /// Written by the lane that sets [`Flags::PANICKED`], and read only by the host.
+    pub fault: core::cell::UnsafeCell<Fault>,
+}
+
+/// What the host tells every warp of a launch.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Launch {
+    signals: *const Signals,
+    /// [`Flags`] that the host wants raised. Only the host writes it; on a GPU it is mapped memory.
+    host_request: *const Atom<u32>,
+    time_limit_ns: u64,
+}
+
+// SAFETY: the pointers are to atomics, and to a fault record that has one writer.
+unsafe impl Send for Launch {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Launch {}
+
+impl Launch {
+    /// Describes a launch.
+    ///
+    /// # Safety
+    /// Both pointers are valid on the launch's device until it ends, and `signals` is zeroed.
+    pub unsafe fn new(
+        signals: *const Signals,
+        host_request: *const u32,
+        time_limit_ns: u64,
+    ) -> Self {
+        Self {
+            signals,
+            host_request: host_request.cast(),
+            time_limit_ns,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn signals(&self) -> &Signals {
+        // SAFETY: promised to `new`.
+        unsafe { &*self.signals }
+    }
+}
+
+/// The time between looks at the host's word, which a GPU reads over its bus.
+pub(crate) const LOOK_PERIOD_NS: u64 = (1 << 17) - 1;
+
+/// If a look at the host is due and no other warp claims it first, takes it.
+#[inline(always)]
+pub(super) fn watch_host(warp: impl Warp) {
+    let launch = warp.launch();
+    let signals = launch.signals();
+    let due = warp.load(&signals.next_look, Relaxed);
+    let now = warp.now();
+    if now < due || warp.compare_exchange(&signals.next_look, due, now + LOOK_PERIOD_NS) != due {
+        return;
+    }
+    let started = warp.compare_exchange(&signals.first_look, 0, now);
+    if started == 0 {
+        // The shortest launches end without waiting for the bus.
+        return;
+    }
+    // SAFETY: promised to `Launch::new`.
+    let mut reasons = warp.load_volatile(unsafe { &*launch.host_request });
+    if now.saturating_sub(started) >= launch.time_limit_ns {
+        reasons |= Flags::TIME.0;
+    }
+    if reasons != 0 {
+        warp.raise(Flags(reasons));
+    }
+}

@@ -1,0 +1,151 @@
+//! The operations that kernels call.
+
+use super::operation::{Bulk, Operation, Single};
+use super::{Kind, QueueView, TryKind};
+use crate::platform::{Interrupted, Warp};
+use bytemuck::Pod;
+
+/// A warp's access to a queue.
+///
+/// **Every method is a collective**: all lanes call it together, and a lane with nothing to push or
+/// pop says so. All lanes get `Ok`, or all get `Err`. After an `Err` the launch is stopping: return
+/// from the kernel, and the host finds the queue's items intact.
+///
+/// A waiting push needs some other running warp to pop, and may have pushed part of its items
+/// meanwhile. Where all warps both push and pop on a queue that can fill, use the `try_` forms.
+pub struct Port<'a, T, K, W> {
+    pub(super) queue: QueueView<'a, T, K>,
+    pub(super) warp: W,
+    /// For each side, whether this warp's own ring fell short last time.
+    pub(super) wary: [bool; 2],
+}
+
+/// The launch stopped during a single push or pop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stopped<T> {
+    /// What this lane holds: the item that it could not push, or the one that it did pop.
+    pub item: Option<T>,
+}
+
+impl<T> From<Stopped<T>> for Interrupted {
+    #[inline(always)]
+    fn from(_: Stopped<T>) -> Self {
+        Self
+    }
+}
+
+/// This lane's item, if the queue was too full to take it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use = "a refused item is not in the queue"]
+pub struct Refused<T>(pub Option<T>);
+
+#[inline(always)]
+fn held<T, Reached>(
+    outcome: Result<Reached, Interrupted>,
+    item: Option<T>,
+) -> Result<Option<T>, Stopped<T>> {
+    match outcome {
+        Ok(_) => Ok(item),
+        Err(Interrupted) => Err(Stopped { item }),
+    }
+}
+
+impl<'a, T: Pod, K: Kind, W: Warp> Port<'a, T, K, W> {
+    #[inline(always)]
+    pub(super) fn new(queue: QueueView<'a, T, K>, warp: W) -> Self {
+        Self {
+            queue,
+            warp,
+            wary: [false; 2],
+        }
+    }
+
+    /// Collective. Pushes each lane's item, if it has one, in lane order. Waits for room.
+    #[inline(always)]
+    pub fn push(&mut self, item: Option<T>) -> Result<(), Stopped<T>> {
+        let (mut push, count) = Single::<T, true>::new(self.warp, item.is_some(), item);
+        held(K::transfer(self, &mut push, count), push.value).map(drop)
+    }
+
+    /// Collective. Pops an item for each lane that wants one, in lane order. Waits for them all.
+    #[inline(always)]
+    pub fn pop(&mut self, want: bool) -> Result<Option<T>, Stopped<T>> {
+        let (mut pop, count) = Single::<T, false>::new(self.warp, want, None);
+        held(K::transfer(self, &mut pop, count), pop.value)
+    }
+
+    /// Collective. Pushes `make(0)` to `make(count - 1)`, and waits for room.
+    ///
+    /// All lanes pass the same `count`. `make` is called exactly for the items that enter the
+    /// queue, each on some lane. It must not call a collective or wait.
+    #[inline(always)]
+    pub fn push_bulk(&mut self, count: u32, make: impl FnMut(u32) -> T) -> Result<(), Interrupted> {
+        K::transfer(self, &mut making(self.warp.lane(), make), count)
+    }
+
+    /// Collective. Pops `count` items, and waits for them all.
+    ///
+    /// All lanes pass the same `count`. `take` is called once, on some lane, with each item and its
+    /// number below `count`. It must not call a collective or wait.
+    #[inline(always)]
+    pub fn pop_bulk(&mut self, count: u32, take: impl FnMut(u32, T)) -> Result<(), Interrupted> {
+        K::transfer(self, &mut taking(self.warp.lane(), take), count)
+    }
+}
+
+/// These forms wait only for operations that other warps have already begun. Under contention they
+/// may find the queue full or empty when it is not, so never end a run on that. At rest they are
+/// exact.
+impl<T: Pod, K: TryKind, W: Warp> Port<'_, T, K, W> {
+    /// Collective. As [`Port::push`], but hands back the items that find no room.
+    #[inline(always)]
+    pub fn try_push(&mut self, item: Option<T>) -> Result<Refused<T>, Stopped<T>> {
+        let (mut push, count) = Single::<T, true>::new(self.warp, item.is_some(), item);
+        held(K::try_transfer(self, &mut push, 0..count), push.value).map(Refused)
+    }
+
+    /// Collective. As [`Port::pop`], but gives `None` to the lanes that find no item.
+    #[inline(always)]
+    pub fn try_pop(&mut self, want: bool) -> Result<Option<T>, Stopped<T>> {
+        let (mut pop, count) = Single::<T, false>::new(self.warp, want, None);
+        held(K::try_transfer(self, &mut pop, 0..count), pop.value)
+    }
+
+    /// Collective. As [`Port::push_bulk`], but only the first items, as many as fit. Returns how
+    /// many.
+    #[inline(always)]
+    pub fn try_push_bulk(
+        &mut self,
+        count: u32,
+        make: impl FnMut(u32) -> T,
+    ) -> Result<u32, Interrupted> {
+        K::try_transfer(self, &mut making(self.warp.lane(), make), 0..count)
+    }
+
+    /// Collective. As [`Port::pop_bulk`], but only the items that are there. Returns how many.
+    #[inline(always)]
+    pub fn try_pop_bulk(
+        &mut self,
+        count: u32,
+        take: impl FnMut(u32, T),
+    ) -> Result<u32, Interrupted> {
+        K::try_transfer(self, &mut taking(self.warp.lane(), take), 0..count)
+    }
+}
+
+#[inline(always)]
+fn making<T: Pod>(lane: u32, mut make: impl FnMut(u32) -> T) -> impl Operation<T> {
+    Bulk::<_, true> {
+        lane,
+        handle: move |item, _: T| make(item),
+    }
+}
+
+#[inline(always)]
+fn taking<T: Pod>(lane: u32, mut take: impl FnMut(u32, T)) -> impl Operation<T> {
+    let handle = move |item, value| {
+        take(item, value);
+        value
+    };
+    Bulk::<_, false> { lane, handle }
+}

@@ -1,0 +1,111 @@
+//! How often a busy warp looks up from its work.
+//!
+//! Looking costs loads of words that all warps share, so a warp does it about every [`PERIOD_NS`],
+//! however long a step takes, and acts on what it saw last.
+
+use super::{
+    Workspace,
+    handoff::{call_reserves, has_waiters},
+};
+use crate::platform::{Interrupted, LOOK_PERIOD_NS, Warp};
+use core::sync::atomic::Ordering::Relaxed;
+
+const PERIOD_NS: u32 = 8_000;
+/// Bounds the delay when short steps give way to long ones.
+const LONGEST_STRIDE: u32 = 32;
+
+pub struct Pace {
+    /// The steps from one glance to the next.
+    stride: u32,
+    /// The steps before the next glance is taken, or reviewed.
+    pub steps_left: u32,
+    last_glance_ns: u32,
+    /// Whether warps were waiting for work when this one last looked.
+    pub others_wait: bool,
+}
+
+/// The leader's view of the shared words. It is loaded before a step and reviewed after, so that the
+/// step hides the latency.
+#[derive(Default)]
+pub struct Glance {
+    pub is_taken: bool,
+    head: u32,
+    tail: u32,
+    flags: u32,
+}
+
+impl Pace {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self {
+            stride: 1,
+            steps_left: 0,
+            last_glance_ns: 0,
+            others_wait: false,
+        }
+    }
+
+    /// The most items to hold before sharing some.
+    #[inline(always)]
+    pub fn most_backlog(&self, workspace: &Workspace) -> u32 {
+        if self.others_wait {
+            workspace.keep
+        } else {
+            u32::MAX
+        }
+    }
+
+    /// Takes a glance if one is due, and then allows one step.
+    #[inline(always)]
+    pub fn glance(&mut self, warp: impl Warp, workspace: &Workspace) -> Glance {
+        let is_due = self.steps_left == 0;
+        self.steps_left = self.steps_left.max(1);
+        match is_due && warp.is_leader() {
+            true => Glance {
+                is_taken: true,
+                head: warp.load(&workspace.control().head, Relaxed),
+                tail: warp.load(&workspace.control().tail, Relaxed),
+                flags: warp.load(&warp.launch().signals().flags, Relaxed),
+            },
+            false => Glance::default(),
+        }
+    }
+
+    /// Collective. Notes whether other warps wait for work, and fails if the launch is stopping.
+    #[inline(always)]
+    pub fn review(
+        &mut self,
+        warp: impl Warp,
+        workspace: &Workspace,
+        glance: Glance,
+        backlog: u32,
+    ) -> Result<(), Interrupted> {
+        // The shuffle keeps the test here. Moved up to the load, it would wait for it.
+        if warp.shuffle(glance.flags, 0) != 0 {
+            return Err(Interrupted);
+        }
+        self.others_wait = warp.any(has_waiters(glance.head, glance.tail));
+        if backlog > workspace.swamped && !self.others_wait {
+            call_reserves(warp, workspace);
+        }
+        self.stride = self.next_stride(warp);
+        self.steps_left = self.stride - 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn next_stride(&mut self, warp: impl Warp) -> u32 {
+        let now = warp.shuffle(warp.now() as u32, 0);
+        let last = core::mem::replace(&mut self.last_glance_ns, now);
+        let entered_next_look_period = (now ^ last) > LOOK_PERIOD_NS as u32;
+        if entered_next_look_period && warp.is_leader() {
+            warp.watch_host();
+        }
+        match now.wrapping_sub(last) {
+            ..PERIOD_NS => (self.stride * 2).min(LONGEST_STRIDE),
+            elapsed if elapsed < 2 * PERIOD_NS => self.stride,
+            elapsed if elapsed < 16 * PERIOD_NS => self.stride.div_ceil(2),
+            _ => 1,
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The host's side of warpq's built-in workloads. Each is one call that works on a GPU and the CPU.
+//!
+//! ```
+//! use warpq::{Device, Options};
+//!
+//! let count = warpq_workloads::queens::count(&Device::cpu(), 8, &Options::default())?;
+//! assert_eq!(count.solutions, 92);
+//! # Ok::<(), warpq::Error>(())
+//! ```
+
+pub mod bench;
+pub mod bfs;
+pub mod graph;
+pub mod queens;
+pub mod stress;
+pub mod uts;

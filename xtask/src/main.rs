@@ -1,0 +1,36 @@
+//! The maintainers' commands: `cargo xtask --help`.
+
+mod pack;
+mod ptx;
+mod setup;
+mod shell;
+mod test;
+
+use anyhow::Result;
+use clap::Parser;
+use std::path::PathBuf;
+
+/// The maintainers' commands.
+#[derive(Parser)]
+enum Command {
+    /// Installs what the tests need, then runs the linters and every test that needs no GPU.
+    Test,
+    /// Regenerates the committed PTX of the built-in kernels.
+    Ptx,
+    /// Packs the tests, benchmarks and program for a GPU host that has no Rust.
+    Pack {
+        /// The folder to fill. Copy it to the host, and run `./run` in it.
+        #[arg(default_value = "target/gpu-pack")]
+        folder: PathBuf,
+    },
+}
+
+fn main() -> Result<()> {
+    let command = Command::parse();
+    setup::ensure_rust_src()?;
+    match command {
+        Command::Test => test::run(),
+        Command::Ptx => ptx::regenerate(),
+        Command::Pack { folder } => pack::run(&folder),
+    }
+}
