@@ -48,7 +48,8 @@ impl AuditLog {
     }
 
     /// As [`AuditLog::new`], with bits for `room` more ids in each series.
-    pub(crate) fn with_room(device: &Device, items: u64, room: u64) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn with_room(device: &Device, items: u64, room: u64) -> Result<Self> {
         let layout = lay_out((0..Series::COUNT).map(|number| {
             if number == 0 {
                 items.saturating_add(room)

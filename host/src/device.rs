@@ -116,7 +116,7 @@ impl Device {
         Self::on_host(
             Workers::Model(model),
             "the model".into(),
-            model.resident_warps,
+            model.resident_blocks,
             model.shape,
         )
     }

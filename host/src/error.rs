@@ -100,6 +100,15 @@ pub enum Error {
         message: Option<String>,
     },
 
+    /// More was appended to a [`List`](crate::List) than it holds.
+    #[error("a list of {capacity} is full, and {dropped} more did not fit; make it larger")]
+    ListFull {
+        /// What it holds.
+        capacity: usize,
+        /// How many did not fit.
+        dropped: u64,
+    },
+
     /// An audited run lost, repeated or damaged an item.
     #[error("the audit failed: {0}")]
     Audit(Box<AuditReport>),

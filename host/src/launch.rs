@@ -33,6 +33,17 @@ impl Grid {
         self.blocks * self.warps_per_block
     }
 
+    /// This grid, unless `K` needs all its blocks at once and it is larger than `full`.
+    pub(crate) fn fitting<K: Kernel>(self, full: Self) -> Result<Self> {
+        match K::COOPERATIVE && self.blocks > full.blocks {
+            false => Ok(self),
+            true => Err(Error::Invalid(format!(
+                "this kernel's blocks must all run at once, and only {} of the {} fit; ask for fewer",
+                full.blocks, self.blocks
+            ))),
+        }
+    }
+
     /// This grid with `blocks`, if given.
     pub(crate) fn resized(self, blocks: Option<u32>) -> Result<Self> {
         let blocks = blocks.unwrap_or(self.blocks);
@@ -94,8 +105,8 @@ impl Device {
 
     /// The grid on which [`Device::launch_with`] would run `K`. This loads the kernel.
     pub fn grid<K: CompiledKernel>(&self, options: &LaunchOptions) -> Result<Grid> {
-        self.full_grid::<K>(K::ptx(), options.warps_per_block)?
-            .resized(options.blocks)
+        let full = self.full_grid::<K>(K::ptx(), options.warps_per_block)?;
+        full.resized(options.blocks)?.fitting::<K>(full)
     }
 
     /// The largest grid of `K` whose blocks all run at once.
@@ -105,11 +116,14 @@ impl Device {
         warps_per_block: Option<u32>,
     ) -> Result<Grid> {
         let processors = self.info().processors;
-        let Backend::Gpu(gpu) = self.backend() else {
-            return Ok(Grid {
-                blocks: processors,
-                warps_per_block: 1,
-            });
+        let gpu = match self.backend() {
+            Backend::Gpu(gpu) => gpu,
+            Backend::Host(host) => {
+                return Ok(Grid {
+                    blocks: processors,
+                    warps_per_block: host.warps_per_block(),
+                });
+            }
         };
         // Loading a module may wait for a running kernel.
         let _turn = self.turn();
@@ -192,7 +206,7 @@ impl Device {
                     },
                     grid,
                 ),
-                Backend::Host(host) => host.run(kernel, &launch, grid.warps()),
+                Backend::Host(host) => host.run(kernel, &launch, grid.blocks),
             }
         };
         request.store(0, Relaxed);

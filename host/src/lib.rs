@@ -57,6 +57,8 @@ mod launch;
 #[cfg(not(target_os = "cuda"))]
 mod memory;
 #[cfg(not(target_os = "cuda"))]
+mod owned_list;
+#[cfg(not(target_os = "cuda"))]
 mod owned_queue;
 #[cfg(not(target_os = "cuda"))]
 mod run;
@@ -70,6 +72,7 @@ on_the_host! {
     pub use device::{Device, DeviceInfo, GpuInfo};
     pub use error::{Error, Result, StopReason};
     pub use launch::{Grid, LaunchOptions};
+    pub use owned_list::{EventLog, List};
     pub use owned_queue::Queue;
     pub use run::{Options, Progress, Report, Run};
 }

@@ -4,6 +4,7 @@
 #![no_std]
 
 pub mod bfs;
+pub mod litmus;
 pub mod queens;
 pub mod sha1;
 pub mod stress;

@@ -72,7 +72,7 @@ impl Task for Queens {
             let square = board.choices & board.choices.wrapping_neg();
             board.choices ^= square;
             let next = board.with_queen(square);
-            let is_last_row = next.open & next.open.wrapping_sub(1) == 0;
+            let is_last_row = next.open.count_ones() <= 1;
             let has_choices = square != 0 && next.choices != 0;
             solutions += u32::from(has_choices && is_last_row);
             // Looking one row further saves a fifth of the search.

@@ -272,6 +272,24 @@ pub struct SchedulerStress<'a, T: Token> {
     pub item: core::marker::PhantomData<T>,
 }
 
+impl<T: Token> SchedulerStress<'_, T> {
+    /// Consumes `item`, and passes up to three children to `spawn`.
+    #[inline(always)]
+    pub fn visit_item(&self, item: T, mut spawn: impl FnMut(T)) {
+        if self.workload.consume(item) == Verdict::Faulty {
+            return;
+        }
+        let (parent, _) = item.check();
+        for child in 1..3 {
+            let id = 2 * parent + child;
+            if id < self.workload.items() {
+                let (child, copies) = self.workload.produce(id);
+                (0..copies).for_each(|_| spawn(child));
+            }
+        }
+    }
+}
+
 impl<T: Token> Task for SchedulerStress<'_, T> {
     type Item = T;
     type Output = ();
@@ -279,17 +297,6 @@ impl<T: Token> Task for SchedulerStress<'_, T> {
 
     #[inline(always)]
     fn run(&self, item: T, cx: &mut impl Context<Self>) {
-        if self.workload.consume(item) == Verdict::Faulty {
-            return;
-        }
-        let (parent, _) = item.check();
-        for id in [2 * parent + 1, 2 * parent + 2] {
-            if id < self.workload.items() {
-                let (child, copies) = self.workload.produce(id);
-                for _ in 0..copies {
-                    cx.spawn(child);
-                }
-            }
-        }
+        self.visit_item(item, |child| cx.spawn(child));
     }
 }

@@ -1,15 +1,25 @@
 //! Code that every warp of a launch runs, and its link to compiled PTX.
 
-use crate::platform::{Launch, Warp};
+use crate::platform::{Launch, Shape, Warp};
 use crate::{Param, Task};
 
 /// Code that every lane of a launch runs once. Declare one with [`kernel`](macro@crate::kernel).
 ///
 /// Most work is simpler as a [`Task`]. A kernel is for using the queues and the warp directly.
 pub trait Kernel: Param {
+    /// Whether all blocks must run at once, as a [`GridBarrier`](crate::grid::GridBarrier) needs. A
+    /// grid too large for that is refused.
+    const COOPERATIVE: bool = false;
+
+    /// The bytes of [shared memory](Warp::read_shared) that a block needs.
+    #[inline(always)]
+    fn block_bytes(_shape: Shape) -> u32 {
+        0
+    }
+
     /// The bytes of [warp-local memory](Warp::read_local) that a warp of this shape needs.
     #[inline(always)]
-    fn local_bytes(_shape: crate::platform::Shape) -> u32 {
+    fn local_bytes(_shape: Shape) -> u32 {
         0
     }
 

@@ -21,7 +21,9 @@ extern crate std;
 extern crate self as warpq;
 
 pub mod audit;
+pub mod grid;
 pub mod kernel;
+pub mod list;
 pub mod math;
 pub mod param;
 pub mod platform;
@@ -32,6 +34,7 @@ pub mod view;
 
 pub use bytemuck;
 pub use kernel::Kernel;
+pub use list::Appender;
 pub use param::Param;
 pub use platform::Warp;
 pub use task::{Context, Output, Task, Total};

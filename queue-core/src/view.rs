@@ -5,7 +5,7 @@ use crate::platform::{Atom, Update, Word, native};
 use bytemuck::{Pod, cast};
 use core::marker::PhantomData;
 use core::ops::Deref;
-use core::sync::atomic::Ordering::{self, Relaxed};
+use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 /// Memory lent for `'a`: what the three kinds of view have in common.
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ view! {
 }
 
 view! {
-    /// A buffer that every lane may update. Operations are relaxed unless they take an ordering,
+    /// A buffer that every lane may update. Operations other than `join` are relaxed,
     /// return the value that they replaced, and panic on an index out of bounds.
     Atomics
 }
@@ -103,6 +103,13 @@ impl<T> Deref for View<'_, T> {
 }
 
 impl<T: Pod> Cells<'_, T> {
+    /// The address of an element. Panics on an index out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn as_ptr(&self, index: usize) -> *mut T {
+        self.0.element(index)
+    }
+
     /// Reads an element. Panics on an index out of bounds.
     ///
     /// # Safety
@@ -176,8 +183,13 @@ impl<T: Number> Atomics<'_, T> {
 
     #[inline(always)]
     #[track_caller]
-    fn update(&self, index: usize, update: Update, value: T, order: Ordering) -> T {
-        cast(native::update(self.atom(index), update, cast(value), order))
+    fn update(&self, index: usize, update: Update, value: T) -> T {
+        cast(native::update(
+            self.atom(index),
+            update,
+            cast(value),
+            Relaxed,
+        ))
     }
 
     /// Reads an element.
@@ -198,35 +210,35 @@ impl<T: Number> Atomics<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn swap(&self, index: usize, value: T) -> T {
-        self.update(index, Update::Swap, value, Relaxed)
+        self.update(index, Update::Swap, value)
     }
 
     /// Adds to an element. Integers wrap.
     #[inline(always)]
     #[track_caller]
     pub fn fetch_add(&self, index: usize, value: T) -> T {
-        self.update(index, T::ADD, value, Relaxed)
+        self.update(index, T::ADD, value)
     }
 
     /// Lowers an element to `value` if that is less. Floats order as by `total_cmp`.
     #[inline(always)]
     #[track_caller]
     pub fn fetch_min(&self, index: usize, value: T) -> T {
-        self.update(index, value.min_and_max().0, value, Relaxed)
+        self.update(index, value.min_and_max().0, value)
     }
 
     /// Raises an element to `value` if that is greater. Floats order as by `total_cmp`.
     #[inline(always)]
     #[track_caller]
     pub fn fetch_max(&self, index: usize, value: T) -> T {
-        self.update(index, value.min_and_max().1, value, Relaxed)
+        self.update(index, value.min_and_max().1, value)
     }
 
     /// Sets the bits of `value` in an element.
     #[inline(always)]
     #[track_caller]
     pub fn fetch_or(&self, index: usize, value: T) -> T {
-        self.update(index, Update::Or, value, Relaxed)
+        self.update(index, Update::Or, value)
     }
 
     /// Replaces an element if it has the bits of `current`. Either way, returns what it held.
@@ -241,4 +253,27 @@ impl<T: Number> Atomics<'_, T> {
             Err(cast(held))
         }
     }
+}
+
+impl Atomics<'_, u32> {
+    /// Counts one of the `children` of a join as finished, in an element that started at 0. Returns
+    /// `true` to the last, which then sees all that the others wrote before their calls, and can
+    /// continue the parent. The element is then 0 again.
+    #[inline(always)]
+    #[track_caller]
+    pub fn join(&self, index: usize, children: u32) -> bool {
+        arrive(self.atom(index), children)
+    }
+}
+
+/// Counts an arrival, and says whether it was the last of `expected`.
+#[inline(always)]
+pub(crate) fn arrive(counter: &Atom<u32>, expected: u32) -> bool {
+    // Each arrival's release pairs with the acquire of the last.
+    let earlier = native::update(counter, Update::Add, 1, AcqRel);
+    let is_last = earlier.wrapping_add(1) == expected;
+    if is_last {
+        native::store(counter, 0, Relaxed);
+    }
+    is_last
 }

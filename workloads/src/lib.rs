@@ -11,6 +11,7 @@
 pub mod bench;
 pub mod bfs;
 pub mod graph;
+pub mod litmus;
 pub mod queens;
 pub mod stress;
 pub mod uts;

@@ -1,5 +1,6 @@
 //! The maintainers' commands: `cargo xtask --help`.
 
+mod mutants;
 mod pack;
 mod ptx;
 mod setup;
@@ -17,6 +18,8 @@ enum Command {
     Test,
     /// Regenerates the committed PTX of the built-in kernels.
     Ptx,
+    /// Weakens each ordering, fence and barrier in turn, and names the loom test that then fails.
+    Mutants,
     /// Packs the tests, benchmarks and program for a GPU host that has no Rust.
     Pack {
         /// The folder to fill. Copy it to the host, and run `./run` in it.
@@ -31,6 +34,7 @@ fn main() -> Result<()> {
     match command {
         Command::Test => test::run(),
         Command::Ptx => ptx::regenerate(),
+        Command::Mutants => mutants::run(),
         Command::Pack { folder } => pack::run(&folder),
     }
 }

@@ -1,7 +1,7 @@
 //! Running programs in the workspace.
 
 use anyhow::{Context, Result, ensure};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// The workspace's folder.
@@ -53,4 +53,17 @@ pub fn works(program: impl AsRef<std::ffi::OsStr>) -> bool {
         .arg("--version")
         .output()
         .is_ok_and(|output| output.status.success())
+}
+
+/// Runs a Cargo command that builds, and returns the name and path of each executable.
+pub fn executables(cargo: &mut Command) -> Result<Vec<(String, PathBuf)>> {
+    let messages = output(cargo.arg("--message-format=json-render-diagnostics"))?;
+    let executable = |line: &str| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        Some((
+            message["target"]["name"].as_str()?.to_owned(),
+            message["executable"].as_str()?.into(),
+        ))
+    };
+    Ok(messages.lines().filter_map(executable).collect())
 }

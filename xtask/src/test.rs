@@ -1,3 +1,60 @@
-pub fn run() -> anyhow::Result<()> {
+//! Every check that needs no GPU and is quick enough for each change.
+
+use crate::shell::{cargo, root, run as execute};
+use crate::{ptx, setup};
+use anyhow::Result;
+use std::time::Instant;
+
+/// The packages whose libraries are compiled for the GPU.
+const KERNEL_PACKAGES: [&str; 2] = ["warpq-kernels", "warpq-tests"];
+
+/// Runs one step, and says how long it took.
+pub fn step(name: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    println!("== {name}");
+    let started = Instant::now();
+    work()?;
+    println!("== {name}: passed in {:.0?}", started.elapsed());
     Ok(())
+}
+
+pub fn run() -> Result<()> {
+    setup::ensure_linters()?;
+    let ptxas = setup::ptxas()?;
+    step("rustfmt", || execute(&mut cargo("fmt --all --check")))?;
+    step("the committed PTX is fresh", ptx::check_fresh)?;
+    step("it assembles for sm_75 and sm_90", || {
+        ptx::check_assembles(&ptxas)
+    })?;
+    step("clippy, for the host", || {
+        execute(&mut cargo(
+            "clippy --locked --workspace --all-targets -- -D warnings",
+        ))
+    })?;
+    step("clippy, for the GPU", || {
+        KERNEL_PACKAGES.iter().try_for_each(|package| {
+            let mut clippy = ptx::toolchain()?.cargo("clippy", package);
+            execute(clippy.current_dir(root()).args([
+                "--lib",
+                "--package",
+                package,
+                "--",
+                "-D",
+                "warnings",
+            ]))
+        })
+    })?;
+    // The model platform is a feature, and the rest is tested as it ships: without it.
+    step("tests and doctests", || {
+        execute(&mut cargo("test --workspace --exclude warpq-model-tests"))
+    })?;
+    if std::env::var_os("WARPQ_GRAPHS").is_some() {
+        step("public graph files", || {
+            execute(&mut cargo(
+                "test --workspace --exclude warpq-model-tests --tests -- --ignored --skip gpu::",
+            ))
+        })?;
+    }
+    step("loom and shuttle", || {
+        execute(&mut cargo("test --package warpq-model-tests"))
+    })
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod bfs;
 mod info;
+mod litmus;
 mod queens;
 mod stress;
 mod uts;
@@ -20,6 +21,8 @@ pub enum Command {
     Queens(queens::Arguments),
     /// Search a graph breadth first
     Bfs(bfs::Arguments),
+    /// Try the memory model: what fences, barriers and volatile accesses do on this device
+    Litmus(litmus::Arguments),
     /// Time the benchmark cases
     Bench(bench::Arguments),
     /// List the devices
@@ -33,6 +36,7 @@ impl Command {
             Self::Uts(arguments) => uts::run(arguments),
             Self::Queens(arguments) => queens::run(arguments),
             Self::Bfs(arguments) => bfs::run(arguments),
+            Self::Litmus(arguments) => litmus::run(arguments),
             Self::Bench(arguments) => bench::run(arguments),
             Self::Info(arguments) => info::run(arguments),
         }

@@ -94,8 +94,9 @@ impl Gpu {
 
     /// The loaded entry point of `K`.
     pub fn function<K: Kernel>(&self, ptx: &'static Ptx) -> Result<Arc<Function>> {
-        self.modules
-            .load(ptx, K::LAYOUT, K::local_bytes(Shape::CUDA))
+        let bytes =
+            [K::block_bytes, K::local_bytes].map(|bytes| bytes(Shape::CUDA).next_multiple_of(16));
+        self.modules.load(ptx, K::LAYOUT, bytes)
     }
 
     /// Launches, and waits for the end.
@@ -109,9 +110,14 @@ impl Gpu {
         grid: Grid,
     ) -> Result<()> {
         self.stream.context().bind_to_thread()?;
+        let launch = if K::COOPERATIVE {
+            result::launch_cooperative_kernel
+        } else {
+            result::launch_kernel
+        };
         // SAFETY: the entry point takes this one parameter, and the memory outlives the wait below.
         unsafe {
-            result::launch_kernel(
+            launch(
                 function.handle(),
                 (grid.blocks, 1, 1),
                 (grid.warps_per_block * Shape::CUDA.lanes, 1, 1),

@@ -23,6 +23,7 @@ pub struct Function {
     context: Arc<CudaContext>,
     module: sys::CUmodule,
     handle: sys::CUfunction,
+    block_bytes: u32,
     local_bytes: u32,
     /// The most warps that a block can have, for its registers and shared memory.
     pub max_warps: u32,
@@ -43,29 +44,38 @@ impl Modules {
         })
     }
 
-    /// The entry point of `ptx`, whose parameter has this layout and whose warps need `local_bytes`.
-    pub fn load(&self, ptx: &'static Ptx, layout: u64, local_bytes: u32) -> Result<Arc<Function>> {
+    /// The entry point of `ptx`, whose parameter has this layout and which needs
+    /// these `bytes` of shared memory for a block and for each warp.
+    pub fn load(&self, ptx: &'static Ptx, layout: u64, bytes: [u32; 2]) -> Result<Arc<Function>> {
         let key = std::ptr::from_ref(ptx).addr();
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(function) = loaded.get(&key) {
             return Ok(function.clone());
         }
-        let function = Arc::new(self.compile(ptx, layout, local_bytes.next_multiple_of(16))?);
+        let function = Arc::new(self.compile(ptx, layout, bytes)?);
         loaded.insert(key, function.clone());
         Ok(function)
     }
 
-    fn compile(&self, ptx: &'static Ptx, layout: u64, local_bytes: u32) -> Result<Function> {
+    fn compile(
+        &self,
+        ptx: &'static Ptx,
+        layout: u64,
+        [block_bytes, local_bytes]: [u32; 2],
+    ) -> Result<Function> {
+        let block_bytes = SHARED_HEADER_BYTES + block_bytes;
         let text = ptx.text.ok_or(Error::NoPtx(ptx.entry))?;
         let stale = || Error::StalePtx(ptx.entry);
         if !text.contains(&format!("{LAYOUT_COMMENT}{layout}\n")) {
             return Err(stale());
         }
-        let warps_that_fit = (self.shared_limit - SHARED_HEADER_BYTES) / local_bytes.max(1);
+        let warps_that_fit = self.shared_limit.saturating_sub(block_bytes) / local_bytes.max(1);
         if warps_that_fit == 0 {
             return Err(Error::Invalid(format!(
-                "a warp of `{}` needs {local_bytes} bytes of shared memory and this card has {}; use smaller items, or indices into a buffer",
-                ptx.entry, self.shared_limit
+                "`{}` needs {} bytes of shared memory and this card has {}; use smaller items, or indices into a buffer",
+                ptx.entry,
+                block_bytes + local_bytes,
+                self.shared_limit
             )));
         }
         let text = CString::new(text).map_err(|_| stale())?;
@@ -78,6 +88,7 @@ impl Modules {
                 context: self.context.clone(),
                 module,
                 handle: std::ptr::null_mut(),
+                block_bytes,
                 local_bytes,
                 max_warps: 0,
             };
@@ -103,7 +114,7 @@ impl Function {
     }
 
     pub fn shared_bytes(&self, warps_per_block: u32) -> u32 {
-        SHARED_HEADER_BYTES + warps_per_block * self.local_bytes
+        self.block_bytes + warps_per_block * self.local_bytes
     }
 
     /// The blocks of this size that one multiprocessor runs at once.

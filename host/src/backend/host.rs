@@ -31,13 +31,21 @@ impl Host {
         }
     }
 
+    pub fn warps_per_block(&self) -> u32 {
+        match self.workers {
+            Workers::Threads(_) => 1,
+            #[cfg(feature = "model")]
+            Workers::Model(model) => model.warps_per_block,
+        }
+    }
+
     /// # Safety
     /// `launch` and the kernel's views are in the host's memory.
-    pub unsafe fn run(&self, kernel: &impl Kernel, launch: &Launch, warps: u32) -> Result<()> {
+    pub unsafe fn run(&self, kernel: &impl Kernel, launch: &Launch, blocks: u32) -> Result<()> {
         match self.workers {
             // SAFETY: the caller's promise.
             Workers::Threads(threads) => {
-                match unsafe { cpu::run(kernel, launch, warps, threads) } {
+                match unsafe { cpu::run(kernel, launch, blocks, threads) } {
                     Ok(None) => Ok(()),
                     Ok(Some(cpu::Panic {
                         file,
@@ -54,7 +62,7 @@ impl Host {
             #[cfg(feature = "model")]
             Workers::Model(model) => {
                 // SAFETY: the caller's promise.
-                unsafe { warpq_core::platform::model::run(model, kernel, launch, warps) };
+                unsafe { warpq_core::platform::model::run(model, kernel, launch, blocks) };
                 Ok(())
             }
         }

@@ -179,8 +179,6 @@ impl Storage {
         let recycled_offset = size_of_val(lists.as_slice());
         lists.extend(&pool.recycled);
         let lists = Block::from_slice(self.device(), &lists)?;
-        let tune =
-            |name: &str, default: u32| std::env::var(name).map_or(default, |v| v.parse().unwrap());
         let workspace = Workspace {
             control: state.address(0),
             slots: state.address(size_of::<Control>()),
@@ -194,11 +192,7 @@ impl Storage {
             recycled_count: pool.recycled.len() as u32,
             fresh: pool.fresh as u32,
             budget: (pool.capacity() - pool.used()) as u32,
-            eager_warps: self.device().info().processors * tune("EAGER", WARPS_PER_BLOCK),
-            keep: tune("KEEP", self.device().info().shape.lanes),
-            swamped: tune("SWAMP", 4 * self.device().info().shape.lanes),
-            idle_pause: tune("IDLE", 64),
-            reserve_pause: tune("RESERVE", 8192),
+            eager_warps: self.device().info().processors * WARPS_PER_BLOCK,
         };
         Ok(Prepared {
             workspace,

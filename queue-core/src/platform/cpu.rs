@@ -1,6 +1,6 @@
 //! The CPU platform: each thread is a warp of one lane.
 
-use super::{Flags, Launch, Shape, Warp, sealed::Sealed};
+use super::{Block, Flags, Launch, Shape, Warp, sealed::Sealed};
 use crate::Kernel;
 use bytemuck::Pod;
 use core::cell::{Cell, RefCell};
@@ -38,11 +38,13 @@ pub unsafe fn run<K: Kernel>(
     let next_warp = AtomicU32::new(0);
     let first_panic = OnceLock::new();
     let work = || {
-        let mut local = vec![0_u128; K::local_bytes(Shape::CPU).div_ceil(16) as usize];
+        let [mut local, mut shared] = [K::local_bytes, K::block_bytes]
+            .map(|bytes| vec![0_u128; bytes(Shape::CPU).div_ceil(16) as usize]);
         let mut warp = Cpu {
             launch,
             started: &started,
             local: local.as_mut_ptr().cast(),
+            shared: shared.as_mut_ptr().cast(),
             index: 0,
             count: warps,
         };
@@ -106,6 +108,7 @@ struct Cpu<'a> {
     launch: &'a Launch,
     started: &'a Instant,
     local: *mut u8,
+    shared: *mut u8,
     index: u32,
     count: u32,
 }
@@ -126,13 +129,13 @@ impl Warp for Cpu<'_> {
     }
 
     #[inline(always)]
-    fn index(self) -> u32 {
-        self.index
-    }
-
-    #[inline(always)]
-    fn count(self) -> u32 {
-        self.count
+    fn block(self) -> Block {
+        Block {
+            index: self.index,
+            count: self.count,
+            warp: 0,
+            warps: 1,
+        }
     }
 
     #[inline(always)]
@@ -157,6 +160,48 @@ impl Warp for Cpu<'_> {
 
     #[inline(always)]
     fn sync(self) {}
+
+    #[inline(always)]
+    fn sync_block(self) {}
+
+    #[inline(always)]
+    fn any_in_block(self, vote: bool) -> bool {
+        vote
+    }
+
+    #[inline(always)]
+    unsafe fn read_shared<T: Pod>(self, offset: u32) -> T {
+        // SAFETY: the caller keeps within the thread's own allocation.
+        unsafe {
+            Self {
+                local: self.shared,
+                ..self
+            }
+            .read_local(offset)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn write_shared<T: Pod>(self, offset: u32, value: T) {
+        // SAFETY: the caller keeps within the thread's own allocation.
+        unsafe {
+            Self {
+                local: self.shared,
+                ..self
+            }
+            .write_local(offset, value)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn add_shared(self, offset: u32, value: u32) -> u32 {
+        // SAFETY: the caller's promise, and the block is this one thread.
+        unsafe {
+            let old: u32 = self.read_shared(offset);
+            self.write_shared(offset, old.wrapping_add(value));
+            old
+        }
+    }
 
     #[inline(always)]
     unsafe fn read_local<T: Pod>(self, offset: u32) -> T {

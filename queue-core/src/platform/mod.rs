@@ -51,6 +51,19 @@ impl Shape {
     pub const CPU: Self = Self { lanes: 1, page: 32 };
 }
 
+/// A block of warps, and one warp's place in it. On the CPU a block is one warp.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    /// Its number in the launch.
+    pub index: u32,
+    /// The blocks in the launch.
+    pub count: u32,
+    /// The warp's number in it.
+    pub warp: u32,
+    /// The warps in it.
+    pub warps: u32,
+}
+
 /// The bytes at the start of a GPU block's shared memory that the platform keeps for itself.
 pub const SHARED_HEADER_BYTES: u32 = 16;
 
@@ -72,10 +85,8 @@ pub trait Warp: Copy + sealed::Sealed {
     fn shape(self) -> Shape;
     /// This lane's number in its warp.
     fn lane(self) -> u32;
-    /// This warp's number in the launch.
-    fn index(self) -> u32;
-    /// The warps in the launch.
-    fn count(self) -> u32;
+    /// This warp's block.
+    fn block(self) -> Block;
     /// The launch's signals and limits.
     fn launch(&self) -> &Launch;
 
@@ -85,6 +96,28 @@ pub trait Warp: Copy + sealed::Sealed {
     fn shuffle(self, value: u32, from: u32) -> u32;
     /// Collective. The warp barrier: what any lane did before it precedes what any does after.
     fn sync(self);
+
+    /// Collective of the whole block. The block barrier: what any of its lanes did before it
+    /// precedes what any does after. It does nothing to other blocks.
+    fn sync_block(self);
+    /// Collective of the whole block. The block barrier, and whether any lane passed `true`.
+    fn any_in_block(self, vote: bool) -> bool;
+
+    /// Reads the memory that a block shares.
+    ///
+    /// # Safety
+    /// As for [`Warp::read_local`], within [`Kernel::block_bytes`](crate::Kernel::block_bytes).
+    unsafe fn read_shared<T: Pod>(self, offset: u32) -> T;
+    /// Writes the memory that a block shares.
+    ///
+    /// # Safety
+    /// As for [`Warp::write_local`], within [`Kernel::block_bytes`](crate::Kernel::block_bytes).
+    unsafe fn write_shared<T: Pod>(self, offset: u32, value: T);
+    /// A relaxed atomic addition to a word that a block shares. Returns the old value.
+    ///
+    /// # Safety
+    /// As for [`Warp::write_shared`], except that such additions may race with each other.
+    unsafe fn add_shared(self, offset: u32, value: u32) -> u32;
 
     /// Reads warp-local memory.
     ///
@@ -154,6 +187,18 @@ pub trait Warp: Copy + sealed::Sealed {
         native::fence(order);
     }
 
+    /// A fence for this block alone, as CUDA's `__threadfence_block`. It waits for no other lane.
+    #[inline(always)]
+    fn fence_block(self) {
+        self.fence(Ordering::AcqRel);
+    }
+
+    /// A fence whose scope includes the host, as CUDA's `__threadfence_system`.
+    #[inline(always)]
+    fn fence_system(self, order: Ordering) {
+        self.fence(order);
+    }
+
     /// `ld.volatile` on a GPU, which also sees the host's stores; a relaxed load elsewhere.
     #[inline(always)]
     fn load_volatile<W: Word>(self, atom: &Atom<W>) -> W {
@@ -177,6 +222,30 @@ pub trait Warp: Copy + sealed::Sealed {
     #[inline(always)]
     fn fetch_add<W: Word>(self, atom: &Atom<W>, value: W) -> W {
         self.update(atom, Update::Add, value, Relaxed)
+    }
+
+    /// This warp's number in the launch.
+    #[inline(always)]
+    fn index(self) -> u32 {
+        self.block().index * self.block().warps + self.block().warp
+    }
+
+    /// The warps in the launch.
+    #[inline(always)]
+    fn count(self) -> u32 {
+        self.block().count * self.block().warps
+    }
+
+    /// This lane's number in its block.
+    #[inline(always)]
+    fn thread(self) -> u32 {
+        self.block().warp * self.lanes() + self.lane()
+    }
+
+    /// The lanes in a block.
+    #[inline(always)]
+    fn threads(self) -> u32 {
+        self.block().warps * self.lanes()
     }
 
     /// The lanes in a warp.

@@ -62,6 +62,10 @@ pub struct Signals {
     first_look: Atom<u64>,
     /// When the host is next to be looked at.
     next_look: Atom<u64>,
+    /// The blocks that have passed [`is_last_block`](crate::grid::is_last_block).
+    pub(crate) finished_blocks: Atom<u32>,
+    /// The arrivals at the even and the odd rounds of the [`GridBarrier`](crate::grid::GridBarrier).
+    pub(crate) arrivals: [Atom<u64>; 2],
     /// Written by the lane that sets [`Flags::PANICKED`], and read only by the host.
     pub fault: core::cell::UnsafeCell<Fault>,
 }

@@ -14,6 +14,11 @@ use crate::Task;
 use crate::platform::{Atom, Interrupted, Warp};
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
+/// The longest pause of a warp that polls its slot.
+const SLOT_PAUSE_NS: u32 = 64;
+/// The longest pause of a warp in reserve.
+const RESERVE_PAUSE_NS: u32 = 8192;
+
 /// A turn in the high half of a word and a page in the low half, alone in a cache sector.
 ///
 /// The turn is the first ticket of a lap while the slot waits for that lap's giver, and one more while
@@ -82,7 +87,7 @@ pub fn give<T: Task, W: Warp>(
     }
     let (slot, lap) = slot(workspace, ticket);
     let mut seen = 0;
-    warp.wait(workspace.idle_pause, || {
+    warp.wait(SLOT_PAUSE_NS, || {
         if warp.is_leader() {
             seen = warp.load(slot, Relaxed);
             // As an acquire, pairs with the fence in `take`: the last taker is done with the free page.
@@ -113,7 +118,7 @@ pub fn call_reserves(warp: impl Warp, workspace: &Workspace) {
 #[inline(always)]
 fn await_call(warp: impl Warp, workspace: &Workspace, rank: u32) -> Result<(), Interrupted> {
     let mut earlier = None;
-    warp.wait(workspace.reserve_pause, || {
+    warp.wait(RESERVE_PAUSE_NS, || {
         let calls = warp.by_leader(|| warp.load(&workspace.control().calls, Relaxed));
         warp.any(
             earlier
@@ -144,7 +149,7 @@ pub fn take<T: Task, W: Warp>(
     }
     let (slot, lap) = slot(workspace, ticket);
     let mut seen = 0;
-    warp.wait(workspace.idle_pause, || {
+    warp.wait(SLOT_PAUSE_NS, || {
         if warp.is_leader() {
             // Pairs with the fence in `give`.
             seen = warp.load(slot, Acquire);

@@ -162,17 +162,15 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
                 self.pages.spill(&mut self.deque, warp.shape().page);
                 self.pages.within_budget()?;
             }
-            let backlog = if self.pages.is_empty() {
-                backlog
-            } else {
-                u32::MAX
-            };
+            // A page counts as a large backlog, unless it is all that this warp has.
+            let has_spare_page = self.pages.stack().pages > u32::from(backlog == 0);
+            let backlog = if has_spare_page { u32::MAX } else { backlog };
             if warp.any(glance.is_taken) {
                 pace.review(warp, self.workspace, glance, backlog)?;
             }
-            if warp.any(backlog > pace.most_backlog(self.workspace)) {
+            if warp.any(backlog > pace.most_backlog(warp)) {
                 pace.others_wait = self.share()?;
-            } else if warp.any(backlog == 0) {
+            } else if warp.any(backlog == 0 && self.pages.is_empty()) {
                 return Ok(());
             }
         }
@@ -189,7 +187,7 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
             warp.lanes()
         };
         let leeway = self.deque.most() - least;
-        let most_backlog = pace.most_backlog(self.workspace);
+        let most_backlog = pace.most_backlog(warp);
         let all_lanes = u32::MAX >> (32 - warp.lanes());
         let mut plan = self.deque.plan();
         let mut items = 0;

@@ -13,6 +13,8 @@ use core::sync::atomic::Ordering::Relaxed;
 const PERIOD_NS: u32 = 8_000;
 /// Bounds the delay when short steps give way to long ones.
 const LONGEST_STRIDE: u32 = 32;
+/// A warp with a backlog of more steps than this could use help.
+const SWAMPED_STEPS: u32 = 4;
 
 pub struct Pace {
     /// The steps from one glance to the next.
@@ -45,11 +47,12 @@ impl Pace {
         }
     }
 
-    /// The most items to hold before sharing some.
+    /// The most items to hold before sharing some. Up to a step and a half, running them takes less
+    /// time than handing them over.
     #[inline(always)]
-    pub fn most_backlog(&self, workspace: &Workspace) -> u32 {
+    pub fn most_backlog(&self, warp: impl Warp) -> u32 {
         if self.others_wait {
-            workspace.keep
+            warp.lanes() * 3 / 2
         } else {
             u32::MAX
         }
@@ -85,7 +88,7 @@ impl Pace {
             return Err(Interrupted);
         }
         self.others_wait = warp.any(has_waiters(glance.head, glance.tail));
-        if backlog > workspace.swamped && !self.others_wait {
+        if backlog > SWAMPED_STEPS * warp.lanes() && !self.others_wait {
             call_reserves(warp, workspace);
         }
         self.stride = self.next_stride(warp);

@@ -190,14 +190,6 @@ pub struct Workspace {
     pub budget: u32,
     /// The warps from this one on are in reserve: they join only while the others are swamped.
     pub eager_warps: u32,
-    /// TUNE
-    pub keep: u32,
-    /// TUNE
-    pub swamped: u32,
-    /// TUNE
-    pub idle_pause: u32,
-    /// TUNE
-    pub reserve_pause: u32,
 }
 
 // SAFETY: the scheduler's protocol orders every access to this memory.

@@ -1,6 +1,7 @@
 //! The CUDA platform.
 //!
-//! A block's shared memory is [`HEADER_BYTES`] for the panic handler, then each warp's local memory.
+//! A block's shared memory is [`HEADER_BYTES`] for the panic handler, then the kernel's block memory,
+//! then each warp's local memory.
 
 pub(crate) mod atomic;
 pub(crate) mod math;
@@ -8,11 +9,13 @@ mod runtime;
 mod shared;
 
 use super::{
-    Atom, Launch, SHARED_HEADER_BYTES as HEADER_BYTES, Shape, Warp, Word, native, sealed::Sealed,
+    Atom, Block, Launch, SHARED_HEADER_BYTES as HEADER_BYTES, Shape, Warp, Word, native,
+    sealed::Sealed,
 };
 use crate::kernel::{Arguments, Kernel};
 use bytemuck::Pod;
 use core::arch::asm;
+use core::sync::atomic::Ordering;
 
 // Inline assembly is not marked convergent, so collectives come from LLVM's intrinsics.
 #[allow(improper_ctypes)]
@@ -25,6 +28,8 @@ unsafe extern "C" {
     fn warp_barrier(lanes: u32);
     #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
     fn block_barrier(barrier: u32);
+    #[link_name = "llvm.nvvm.barrier.cta.red.or.all"]
+    fn block_vote(barrier: u32, vote: bool) -> bool;
     #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
     safe fn thread_index() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.x"]
@@ -53,6 +58,7 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
         }
         block_barrier(0);
     }
+    let block_bytes = K::block_bytes(Shape::CUDA).next_multiple_of(16);
     let local_bytes = K::local_bytes(Shape::CUDA).next_multiple_of(16);
     // A shuffled value stays in a register. Otherwise hot loops read the thread's index anew, slowly.
     let warp = Cuda {
@@ -64,7 +70,10 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
     let in_block = warp.shuffle(thread_index() / 32, 0);
     arguments.kernel.run(Cuda {
         lane: warp.shuffle(thread_index() % 32, thread_index()),
-        local: warp.shuffle(shared::start() + HEADER_BYTES + in_block * local_bytes, 0),
+        local: warp.shuffle(
+            shared::start() + HEADER_BYTES + block_bytes + in_block * local_bytes,
+            0,
+        ),
         in_block,
         ..warp
     });
@@ -116,13 +125,13 @@ impl Warp for Cuda {
     }
 
     #[inline(always)]
-    fn index(self) -> u32 {
-        block_index() * (block_threads() / 32) + self.in_block
-    }
-
-    #[inline(always)]
-    fn count(self) -> u32 {
-        grid_blocks() * (block_threads() / 32)
+    fn block(self) -> Block {
+        Block {
+            index: block_index(),
+            count: grid_blocks(),
+            warp: self.in_block,
+            warps: block_threads() / 32,
+        }
     }
 
     #[inline(always)]
@@ -146,6 +155,48 @@ impl Warp for Cuda {
     fn sync(self) {
         // SAFETY: as for the ballot.
         unsafe { warp_barrier(ALL_LANES) }
+    }
+
+    #[inline(always)]
+    fn sync_block(self) {
+        // SAFETY: the instruction waits for every lane of the block that has not exited.
+        unsafe { block_barrier(0) }
+    }
+
+    #[inline(always)]
+    fn any_in_block(self, vote: bool) -> bool {
+        // SAFETY: as for the block barrier.
+        unsafe { block_vote(0, vote) }
+    }
+
+    #[inline(always)]
+    unsafe fn read_shared<T: Pod>(self, offset: u32) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { shared::read(shared::start() + HEADER_BYTES + offset) }
+    }
+
+    #[inline(always)]
+    unsafe fn write_shared<T: Pod>(self, offset: u32, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { shared::write(shared::start() + HEADER_BYTES + offset, value) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_shared(self, offset: u32, value: u32) -> u32 {
+        // SAFETY: the caller's promise.
+        unsafe { shared::add(shared::start() + HEADER_BYTES + offset, value) }
+    }
+
+    #[inline(always)]
+    fn fence_block(self) {
+        // SAFETY: a fence touches no memory.
+        unsafe { asm!("fence.acq_rel.cta;") }
+    }
+
+    #[inline(always)]
+    fn fence_system(self, _: Ordering) {
+        // SAFETY: a fence touches no memory.
+        unsafe { asm!("fence.acq_rel.sys;") }
     }
 
     #[inline(always)]

@@ -86,3 +86,18 @@ pub unsafe fn write<T: Pod>(address: u32, value: T) {
         }
     }
 }
+
+/// # Safety
+/// `address` is as [`Warp::add_shared`](crate::Warp::add_shared) requires of an offset.
+#[inline(always)]
+pub unsafe fn add(address: u32, value: u32) -> u32 {
+    let old;
+    // SAFETY: the caller vouches for the address.
+    unsafe {
+        asm!(
+            "atom.relaxed.cta.shared.add.u32 {}, [{}], {};",
+            out(reg32) old, in(reg32) address, in(reg32) value,
+        );
+    }
+    old
+}

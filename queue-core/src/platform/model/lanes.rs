@@ -1,17 +1,18 @@
-//! The collectives of a modelled warp.
+//! The collectives of a modelled warp or block.
 
 use super::Checker;
 use core::cell::{Cell, RefCell};
 use core::panic::Location;
+use std::vec;
 use std::vec::Vec;
 
 pub struct Lanes {
     count: u32,
     meeting: Meeting,
     /// The collectives that each lane has entered.
-    entered: [Cell<usize>; 32],
+    entered: Vec<Cell<usize>>,
     /// The values of even and odd collectives. No lane gets two ahead of another.
-    values: [[Cell<u32>; 32]; 2],
+    values: [Vec<Cell<u32>>; 2],
     /// Where the first lane to arrive called the current collective.
     site: Cell<Option<(usize, &'static Location<'static>)>>,
 }
@@ -29,8 +30,8 @@ impl Lanes {
                 Checker::Loom => Meeting::Loom(RefCell::default()),
                 Checker::Shuttle => Meeting::Shuttle(shuttle::sync::Barrier::new(count as usize)),
             },
-            entered: Default::default(),
-            values: Default::default(),
+            entered: vec![Cell::new(0); count as usize],
+            values: [0, 1].map(|_| vec![Cell::new(0); count as usize]),
             site: Cell::new(None),
         }
     }
@@ -45,7 +46,7 @@ impl Lanes {
     /// Waits for all lanes, and returns the value of each. Under loom it orders no memory, as on a
     /// GPU. Panics if lanes arrive from different places.
     #[track_caller]
-    pub fn exchange(&self, lane: u32, value: u32) -> [u32; 32] {
+    pub fn exchange(&self, lane: u32, value: u32) -> Vec<u32> {
         let round = self.entered[lane as usize].get() + 1;
         self.entered[lane as usize].set(round);
         let here = Location::caller();
@@ -60,16 +61,13 @@ impl Lanes {
         match &self.meeting {
             _ if self.count == 1 => {}
             Meeting::Loom(_) => {
-                while self.entered[..self.count as usize]
-                    .iter()
-                    .any(|other| other.get() < round)
-                {
+                while self.entered.iter().any(|other| other.get() < round) {
                     loom::thread::yield_now();
                 }
             }
             Meeting::Shuttle(barrier) => drop(barrier.wait()),
         }
-        values.each_ref().map(Cell::get)
+        values.iter().map(Cell::get).collect()
     }
 
     /// Waits for all lanes, and orders their memory accesses.

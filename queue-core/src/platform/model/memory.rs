@@ -4,7 +4,7 @@
 //! from a stock made before the lanes start, since to loom making one is itself a write. Atomics in
 //! stock are zero, so a stand-in holds its word's difference from the value at launch.
 
-use super::Checker;
+use super::{Checker, weaken};
 use crate::platform::{Atom, Update, Word, host_atomic as host};
 use core::cell::RefCell;
 use core::sync::atomic::Ordering::{self, Relaxed};
@@ -72,7 +72,7 @@ impl Drop for Tracking {
 pub fn track(checker: Checker) -> Tracking {
     TRACKER.set(Some(match checker {
         Checker::Loom => Tracker::Loom(Rc::new(Shadow {
-            narrow: Stock::new(24),
+            narrow: Stock::new(64),
             wide: Stock::new(12),
             plain: Stock::new(160),
         })),
@@ -96,7 +96,8 @@ fn shadow() -> Option<Rc<Shadow>> {
 pub fn write_back() {
     let Some(shadow) = shadow() else { return };
     fn settle<W: Word>(addresses: &RefCell<Vec<*mut u8>>) {
-        for address in addresses.borrow().clone() {
+        let addresses = addresses.borrow().clone();
+        for address in addresses {
             // SAFETY: the address is that of an atom of this size.
             let atom = unsafe { &*address.cast::<Atom<W>>() };
             host::store(
@@ -129,11 +130,15 @@ macro_rules! on_stand_in {
     }};
 }
 
+#[track_caller]
 pub fn load<W: Word>(atom: &Atom<W>, order: Ordering) -> W {
+    let order = weaken::ordering(order);
     on_stand_in!(atom, |cell, _stored| cell.load(order), else host::load(atom, order))
 }
 
+#[track_caller]
 pub fn store<W: Word>(atom: &Atom<W>, value: W, order: Ordering) {
+    let order = weaken::ordering(order);
     on_stand_in!(atom, |cell, stored| { cell.store(stored(value), order); 0 }, else return host::store(atom, value, order));
 }
 
@@ -145,7 +150,9 @@ pub fn compare_exchange<W: Word>(atom: &Atom<W>, current: W, new: W) -> W {
     )
 }
 
+#[track_caller]
 pub fn update<W: Word>(atom: &Atom<W>, update: Update, value: W, order: Ordering) -> W {
+    let order = weaken::ordering(order);
     let at_launch: u64 = host::load(atom, Relaxed).into();
     on_stand_in!(
         atom,
@@ -168,18 +175,29 @@ pub fn update<W: Word>(atom: &Atom<W>, update: Update, value: W, order: Ordering
     )
 }
 
+#[track_caller]
 pub fn fence(order: Ordering) {
     match shadow() {
+        _ if weaken::applies() => {}
         Some(_) => loom::sync::atomic::fence(order),
         None => host::fence(order),
     }
 }
 
-/// Passes the stand-in of each word that the `T` at `address` touches to `access`.
+/// Passes the stand-in of each word, or odd byte, of the `T` at `address` to `access`.
 fn touch<T>(address: *const T, access: impl Fn(&UnsafeCell<()>)) {
     if let Some(shadow) = shadow() {
-        for word in address.addr() / 4..(address.addr() + size_of::<T>()).div_ceil(4) {
-            access(shadow.plain.at(core::ptr::without_provenance_mut(word)));
+        let step = if size_of::<T>().is_multiple_of(4) {
+            4
+        } else {
+            1
+        };
+        for offset in (0..size_of::<T>()).step_by(step) {
+            access(
+                shadow
+                    .plain
+                    .at(address.cast::<u8>().cast_mut().wrapping_add(offset)),
+            );
         }
     }
 }

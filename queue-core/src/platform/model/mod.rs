@@ -12,11 +12,11 @@ mod lanes;
 pub(crate) mod memory;
 mod weaken;
 
-use super::{Atom, Flags, Launch, Shape, Update, Warp, Word, sealed::Sealed};
+use super::{Atom, Block, Flags, Launch, Shape, Update, Warp, Word, sealed::Sealed};
 use crate::Kernel;
 use bytemuck::Pod;
 use core::cell::Cell;
-use core::sync::atomic::Ordering::{self, Relaxed};
+use core::sync::atomic::Ordering;
 use lanes::Lanes;
 use std::boxed::Box;
 use std::vec::Vec;
@@ -26,7 +26,7 @@ use std::{thread_local, vec};
 const STACK_BYTES: usize = 1 << 18;
 /// Under loom, an execution that has paused this often is finished without exploring further: loom
 /// would never be done with two threads that spin freely.
-const EXPLORED_PAUSES: u32 = 3;
+const EXPLORED_PAUSES: u32 = 4;
 
 /// A model checker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,8 +44,10 @@ pub struct Model {
     pub checker: Checker,
     /// The lanes and the page size.
     pub shape: Shape,
-    /// The warps that run at once. The rest start as these end.
-    pub resident_warps: u32,
+    /// The warps in a block.
+    pub warps_per_block: u32,
+    /// The blocks that run at once. The rest start as these end.
+    pub resident_blocks: u32,
     /// If set, each launch runs out of time when it has looked at the host this many times.
     pub interrupt_after: Option<u32>,
 }
@@ -55,10 +57,12 @@ thread_local! {
     static LOOM_THREADS_LEFT: Cell<u32> = const { Cell::new(0) };
 }
 
-/// Runs `body` under every schedule with up to `preemptions`, and returns how many executions that
-/// was. An execution has four lanes in all; once it has used them, launches run a warp at a time.
+/// Runs `body` under every schedule with up to `preemptions`, or the first `most` of them, and returns
+/// how many executions that was. An execution has four lanes in all; once it has used them, launches
+/// run a block at a time.
 pub fn check_with_loom(
     preemptions: usize,
+    most: Option<usize>,
     body: impl Fn() + Copy + Send + Sync + 'static,
 ) -> usize {
     thread_local! {
@@ -67,6 +71,8 @@ pub fn check_with_loom(
     COMPLETED.set(0);
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound = Some(preemptions);
+    builder.max_permutations = most;
+    builder.checkpoint_interval = 100;
     // An execution that gets this far hangs.
     builder.max_branches = 20_000;
     builder.check(move || {
@@ -107,68 +113,108 @@ fn spawn(checker: Checker, body: Box<dyn FnOnce() + Send>) -> Box<dyn FnOnce()> 
 struct Grid<'a> {
     model: Model,
     launch: &'a Launch,
-    warps: u32,
-    next_warp: Cell<u32>,
+    blocks: u32,
+    next_block: Cell<u32>,
     clock: Cell<u64>,
     looks: Cell<u32>,
     pauses: Cell<u32>,
 }
 
-/// Runs `warps` warps of `kernel`.
+/// A warp or a block that is running: its lanes and its memory.
+struct Team {
+    lanes: Lanes,
+    memory: Vec<Cell<u128>>,
+}
+
+impl Team {
+    fn new(checker: Checker, lanes: u32, bytes: u32) -> Self {
+        Self {
+            lanes: Lanes::new(checker, lanes),
+            memory: vec![Cell::new(0); bytes.div_ceil(16) as usize],
+        }
+    }
+
+    fn at<T>(&self, offset: u32) -> *mut T {
+        assert!(
+            offset as usize + size_of::<T>() <= size_of_val(self.memory.as_slice()),
+            "past the end of shared memory"
+        );
+        self.memory
+            .as_ptr()
+            .cast_mut()
+            .wrapping_byte_add(offset as usize)
+            .cast()
+    }
+}
+
+/// Runs `blocks` blocks of `kernel`.
 ///
 /// # Safety
 /// `launch` and the kernel's views are in the host's memory.
-pub unsafe fn run<K: Kernel>(model: Model, kernel: &K, launch: &Launch, warps: u32) {
-    let lanes = model.shape.lanes;
-    let mut resident = model.resident_warps.min(warps);
-    if model.checker == Checker::Loom {
-        resident = resident.min((LOOM_THREADS_LEFT.get() + 1) / lanes);
-        assert!(resident > 0, "loom has no threads left for this launch");
-        LOOM_THREADS_LEFT.set(LOOM_THREADS_LEFT.get() + 1 - resident * lanes);
+pub unsafe fn run<K: Kernel>(model: Model, kernel: &K, launch: &Launch, blocks: u32) {
+    let Model {
+        checker,
+        shape,
+        warps_per_block,
+        ..
+    } = model;
+    let block_lanes = warps_per_block * shape.lanes;
+    let mut resident = model.resident_blocks.min(blocks);
+    if checker == Checker::Loom {
+        resident = resident.min((LOOM_THREADS_LEFT.get() + 1) / block_lanes);
+        assert!(
+            resident >= if K::COOPERATIVE { blocks } else { 1 },
+            "loom has no threads left for this launch"
+        );
+        LOOM_THREADS_LEFT.set(LOOM_THREADS_LEFT.get() + 1 - resident * block_lanes);
     }
     let grid = Grid {
         model,
         launch,
-        warps,
-        next_warp: Cell::new(resident),
+        blocks,
+        next_block: Cell::new(resident),
         clock: Cell::new(0),
         looks: Cell::new(0),
         pauses: Cell::new(0),
     };
-    let local_words = K::local_bytes(model.shape).div_ceil(16) as usize;
-    let places: Vec<_> = (0..resident)
-        .map(|_| {
-            (
-                Lanes::new(model.checker, lanes),
-                vec![Cell::new(0_u128); local_words],
-            )
-        })
-        .collect();
-    let run_lane = |thread: u32| {
-        let (index, lane) = (thread / lanes, thread % lanes);
-        let (lanes, local) = &places[index as usize];
-        lanes.enrol();
-        let mut warp = Lane {
+    let teams = |count: u32, lanes: u32, bytes: u32| {
+        (0..count)
+            .map(|_| Team::new(checker, lanes, bytes))
+            .collect::<Vec<_>>()
+    };
+    let warp_teams = teams(
+        resident * warps_per_block,
+        shape.lanes,
+        K::local_bytes(shape),
+    );
+    let block_teams = teams(resident, block_lanes, K::block_bytes(shape));
+    let run_lane = |number: u32| {
+        let mut lane = Lane {
             grid: &grid,
-            lanes,
-            local: local.as_ptr().cast_mut().cast(),
-            index,
-            lane,
+            warp: &warp_teams[(number / shape.lanes) as usize],
+            block: &block_teams[(number / block_lanes) as usize],
+            block_index: number / block_lanes,
+            thread: number % block_lanes,
         };
-        while warp.index < warps {
-            kernel.run(warp);
-            lanes.barrier(lane);
-            warp.index = warp.by_leader(|| grid.next_warp.replace(grid.next_warp.get() + 1));
+        lane.warp.lanes.enrol();
+        lane.block.lanes.enrol();
+        while lane.block_index < blocks {
+            kernel.run(lane);
+            lane.sync_block();
+            let claim = || grid.next_block.replace(grid.next_block.get() + 1);
+            let next = if lane.thread == 0 { claim() } else { 0 };
+            lane.block_index = lane.block.lanes.exchange(lane.thread, next)[0];
         }
     };
-    let _tracking = memory::track(model.checker);
-    let joins: Vec<_> = (1..resident * lanes)
-        .map(|thread| {
-            let body: Box<dyn FnOnce()> = Box::new(move || run_lane(thread));
+    let _tracking = memory::track(checker);
+    let joins: Vec<_> = (1..resident * block_lanes)
+        .map(|number| {
+            let body: Box<dyn FnOnce()> = Box::new(move || run_lane(number));
             // SAFETY: the thread shares this system thread, and is joined before its borrows end.
-            spawn(model.checker, unsafe {
+            let body = unsafe {
                 core::mem::transmute::<Box<dyn FnOnce()>, Box<dyn FnOnce() + Send>>(body)
-            })
+            };
+            spawn(checker, body)
         })
         .collect();
     run_lane(0);
@@ -179,10 +225,10 @@ pub unsafe fn run<K: Kernel>(model: Model, kernel: &K, launch: &Launch, warps: u
 #[derive(Clone, Copy)]
 struct Lane<'a> {
     grid: &'a Grid<'a>,
-    lanes: &'a Lanes,
-    local: *mut u8,
-    index: u32,
-    lane: u32,
+    warp: &'a Team,
+    block: &'a Team,
+    block_index: u32,
+    thread: u32,
 }
 
 impl Sealed for Lane<'_> {}
@@ -195,15 +241,16 @@ impl Warp for Lane<'_> {
     }
 
     fn lane(self) -> u32 {
-        self.lane
+        self.thread % self.lanes()
     }
 
-    fn index(self) -> u32 {
-        self.index
-    }
-
-    fn count(self) -> u32 {
-        self.grid.warps
+    fn block(self) -> Block {
+        Block {
+            index: self.block_index,
+            count: self.grid.blocks,
+            warp: self.thread / self.lanes(),
+            warps: self.grid.model.warps_per_block,
+        }
     }
 
     fn launch(&self) -> &Launch {
@@ -212,30 +259,70 @@ impl Warp for Lane<'_> {
 
     #[track_caller]
     fn ballot(self, vote: bool) -> u32 {
-        let votes = self.lanes.exchange(self.lane, u32::from(vote) << self.lane);
+        let votes = self
+            .warp
+            .lanes
+            .exchange(self.lane(), u32::from(vote) << self.lane());
         votes.iter().sum()
     }
 
     #[track_caller]
     fn shuffle(self, value: u32, from: u32) -> u32 {
-        self.lanes.exchange(self.lane, value)[(from % self.lanes()) as usize]
+        self.warp.lanes.exchange(self.lane(), value)[(from % self.lanes()) as usize]
     }
 
     #[track_caller]
     fn sync(self) {
         if !weaken::applies() {
-            self.lanes.barrier(self.lane);
+            self.warp.lanes.barrier(self.lane());
+        }
+    }
+
+    #[track_caller]
+    fn sync_block(self) {
+        if !weaken::applies() {
+            self.block.lanes.barrier(self.thread);
+        }
+    }
+
+    #[track_caller]
+    fn any_in_block(self, vote: bool) -> bool {
+        self.sync_block();
+        self.block
+            .lanes
+            .exchange(self.thread, vote.into())
+            .contains(&1)
+    }
+
+    unsafe fn read_shared<T: Pod>(self, offset: u32) -> T {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::read(self.block.at(offset)) }
+    }
+
+    unsafe fn write_shared<T: Pod>(self, offset: u32, value: T) {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::write(self.block.at(offset), value) }
+    }
+
+    /// Counts as a read, so that it races with a plain write but not with another addition.
+    unsafe fn add_shared(self, offset: u32, value: u32) -> u32 {
+        let word = self.block.at::<u32>(offset);
+        // SAFETY: `at` checks the bounds, and no other lane runs between the read and the write.
+        unsafe {
+            let old = memory::read(word);
+            word.write(old.wrapping_add(value));
+            old
         }
     }
 
     unsafe fn read_local<T: Pod>(self, offset: u32) -> T {
-        // SAFETY: the caller keeps within the warp's allocation.
-        unsafe { memory::read(self.local.add(offset as usize).cast()) }
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::read(self.warp.at(offset)) }
     }
 
     unsafe fn write_local<T: Pod>(self, offset: u32, value: T) {
-        // SAFETY: the caller keeps within the warp's allocation.
-        unsafe { memory::write(self.local.add(offset as usize).cast(), value) }
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::write(self.warp.at(offset), value) }
     }
 
     /// Time flies, so that a busy warp looks up at every step.
@@ -268,23 +355,21 @@ impl Warp for Lane<'_> {
 
     #[track_caller]
     fn load<W: Word>(self, atom: &Atom<W>, order: Ordering) -> W {
-        memory::load(atom, weaken::ordering(order))
+        memory::load(atom, order)
     }
 
     #[track_caller]
     fn store<W: Word>(self, atom: &Atom<W>, value: W, order: Ordering) {
-        memory::store(atom, value, weaken::ordering(order));
+        memory::store(atom, value, order);
     }
 
     #[track_caller]
     fn update<W: Word>(self, atom: &Atom<W>, update: Update, value: W, order: Ordering) -> W {
-        memory::update(atom, update, value, weaken::ordering(order))
+        memory::update(atom, update, value, order)
     }
 
     #[track_caller]
     fn fence(self, order: Ordering) {
-        if weaken::ordering(order) != Relaxed {
-            memory::fence(order);
-        }
+        memory::fence(order);
     }
 }

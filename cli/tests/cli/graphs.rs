@@ -1,0 +1,133 @@
+//! The commands that read a graph.
+
+use crate::{ended, numbers, run, warpq};
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+on_both! {
+    bfs_answers_in_the_files_own_ids,
+    #[ignore = "needs the folder of public graphs that WARPQ_GRAPHS names"]
+    public_files_have_their_expected_answers,
+}
+
+/// A path 1, 2, 3 with a shortcut, an arc into 1, and a vertex on its own.
+const SMALL: &str =
+    "%%MatrixMarket matrix coordinate real general\n5 5 4\n1 2 1.5\n2 3 0\n1 3 4\n4 1 1\n";
+
+fn bfs_answers_in_the_files_own_ids(device: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let (graph, depths) = (
+        folder.path().join("small.mtx"),
+        folder.path().join("depths.csv"),
+    );
+    fs::write(&graph, SMALL).unwrap();
+    let (json, _) = run(
+        device,
+        &format!(
+            "bfs {} --source 4 --verify --audit --output {}",
+            graph.display(),
+            depths.display()
+        ),
+        0,
+    );
+    assert_eq!(
+        numbers(&json, "vertices arcs reached max_depth depth_sum"),
+        [5, 4, 4, 2, 5]
+    );
+    assert_eq!(
+        fs::read_to_string(depths)
+            .unwrap()
+            .lines()
+            .skip(1)
+            .collect::<Vec<_>>(),
+        ["1,1", "2,2", "3,2", "4,0", "5,"]
+    );
+}
+
+fn public_files_have_their_expected_answers(device: &str) {
+    let folder =
+        PathBuf::from(std::env::var_os("WARPQ_GRAPHS").expect("WARPQ_GRAPHS names the folder"));
+    let expected = fs::read_to_string(folder.join("expected.tsv")).unwrap();
+    let rows: Vec<Vec<&str>> = expected
+        .lines()
+        .skip(1)
+        .map(|row| row.split('\t').collect())
+        .collect();
+    assert!(!rows.is_empty());
+    for row in rows {
+        let [
+            file,
+            _,
+            vertices,
+            source,
+            reached,
+            max_depth,
+            depth_sum,
+            _,
+            _,
+        ] = row[..]
+        else {
+            panic!("{row:?}")
+        };
+        let (json, _) = run(
+            device,
+            &format!(
+                "bfs {} --source {source} --verify",
+                folder.join(file).display()
+            ),
+            0,
+        );
+        let expected =
+            [vertices, reached, max_depth, depth_sum].map(|number| number.parse::<u64>().unwrap());
+        assert_eq!(
+            numbers(&json, "vertices reached max_depth depth_sum"),
+            expected,
+            "{file}"
+        );
+    }
+}
+
+fn from_standard_input(arguments: &str, text: &str, status: i32) -> (serde_json::Value, String) {
+    let mut program = warpq(arguments);
+    program
+        .args(["-", "--json", "--device", "cpu"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut program = program.spawn().unwrap();
+    program
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(text.as_bytes())
+        .unwrap();
+    ended(program.wait_with_output().unwrap(), status)
+}
+
+#[test]
+fn a_dash_is_standard_input() {
+    assert_eq!(
+        numbers(&from_standard_input("bfs", SMALL, 0).0, "reached depth_sum"),
+        [3, 2]
+    );
+    assert_eq!(
+        numbers(
+            &from_standard_input("bfs --undirected", SMALL, 0).0,
+            "arcs reached"
+        ),
+        [8, 4]
+    );
+}
+
+#[test]
+fn bad_input_names_its_cause() {
+    for (arguments, text, cause) in [
+        ("bfs --source 9", SMALL.into(), "9"),
+        ("bfs", SMALL.replace("4 1 1", "4 6 1"), ":6"),
+    ] {
+        let (_, messages) = from_standard_input(arguments, &text, 2);
+        assert!(messages.contains(cause), "{messages}");
+    }
+}

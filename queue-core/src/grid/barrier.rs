@@ -1,0 +1,90 @@
+//! A barrier for all blocks of a cooperative launch.
+//!
+//! Even and odd rounds count arrivals in separate words, so a word is not touched again until every
+//! block has read it. An arrival can carry a vote to stop. All blocks therefore see the same votes, and
+//! stop at the same barrier with their work in a consistent state.
+
+use crate::platform::{Flags, Interrupted, LOOK_PERIOD_NS, Update, Warp};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+/// A vote to stop. Arrivals are counted in the bits below.
+const STOP: u64 = 1 << 48;
+
+/// One lane's handle on the launch's barrier. Make one, and keep it for the whole kernel.
+///
+/// The kernel must be [`COOPERATIVE`](crate::Kernel::COOPERATIVE).
+pub struct GridBarrier<W> {
+    warp: W,
+    round: u32,
+    /// The arrivals that the next round's word will reach.
+    target: u64,
+    /// On the launch's first lane: whether it has seen a reason to stop, and when it last looked.
+    votes_to_stop: bool,
+    last_look_ns: u32,
+}
+
+impl<W: Warp> GridBarrier<W> {
+    /// The barrier of the launch that `warp` is in.
+    #[inline(always)]
+    pub fn new(warp: W) -> Self {
+        Self {
+            warp,
+            round: 0,
+            target: warp.block().count.into(),
+            votes_to_stop: false,
+            last_look_ns: 0,
+        }
+    }
+
+    /// Collective of the whole launch. What any lane did before it precedes what any does after.
+    ///
+    /// Soon after the launch is told to stop, it fails for all lanes in the same round, and is still a
+    /// barrier. Only a panic ends it early. After a failure, return from the kernel.
+    #[inline(always)]
+    pub fn sync(&mut self) -> Result<(), Interrupted> {
+        let warp = self.warp;
+        // Brings every lane's accesses before the first lane's release.
+        warp.sync_block();
+        let stops = warp.thread() == 0 && self.arrive_and_wait();
+        self.target += u64::from(self.round % 2 * warp.block().count);
+        self.round = self.round.wrapping_add(1);
+        // Passes the first lane's acquire on to the others.
+        let stops = warp.any_in_block(stops);
+        if stops { Err(Interrupted) } else { Ok(()) }
+    }
+
+    /// Returns whether the launch stops here.
+    #[inline(always)]
+    fn arrive_and_wait(&mut self) -> bool {
+        let warp = self.warp;
+        let signals = warp.launch().signals();
+        let arrivals = &signals.arrivals[self.round as usize % 2];
+        let arrival = 1 + if self.votes_to_stop { STOP } else { 0 };
+        // Pairs with the acquire below in every other block.
+        warp.update(arrivals, Update::Add, arrival, Release);
+        if warp.block().index == 0 {
+            let now = warp.now() as u32;
+            if now.wrapping_sub(self.last_look_ns) > LOOK_PERIOD_NS as u32 {
+                self.last_look_ns = now;
+                warp.watch_host();
+                self.votes_to_stop = warp.load(&signals.flags, Relaxed) != 0;
+            }
+        }
+        // Unlike every other wait, this one outlasts an ordinary stop: all blocks are on their way.
+        let mut polls = 0_u32;
+        loop {
+            // Pairs with the release above in every other block.
+            let seen = warp.load(arrivals, Acquire);
+            if seen % STOP >= self.target {
+                return seen >= STOP;
+            }
+            polls = polls.wrapping_add(1);
+            if polls.is_multiple_of(64)
+                && warp.load(&signals.flags, Relaxed) & Flags::PANICKED.bits() != 0
+            {
+                return true;
+            }
+            warp.pause(polls, 0);
+        }
+    }
+}

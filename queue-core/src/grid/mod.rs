@@ -1,0 +1,7 @@
+//! Working together across the blocks of a launch.
+
+mod barrier;
+mod last_block;
+
+pub use barrier::GridBarrier;
+pub use last_block::{is_last_block, reduce};

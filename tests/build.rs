@@ -1,0 +1,5 @@
+//! Compiles the test kernels for the GPU.
+
+fn main() {
+    warpq_build::build();
+}

@@ -1,0 +1,39 @@
+//! What the model tests share: small devices, and tasks whose plain memory shows a missing ordering.
+
+use warpq::platform::Shape;
+use warpq::platform::model::{Checker, Model};
+use warpq::{Cells, Context, Task, Total};
+
+/// A device of one-warp blocks, whose pages are as small as they can be.
+pub fn model(checker: Checker, lanes: u32, resident_blocks: u32) -> Model {
+    Model {
+        checker,
+        shape: Shape { lanes, page: lanes },
+        warps_per_block: 1,
+        resident_blocks,
+        interrupt_after: None,
+    }
+}
+
+/// Runs the items 1 to `notes.len() - 1` as a binary heap, and adds them up. Each reads a note that its
+/// parent wrote with a plain store.
+#[warpq::task]
+pub struct Heap<'a> {
+    /// A zeroed word for each item, but for the root's, which is 1.
+    pub notes: Cells<'a, u32>,
+}
+
+impl Task for Heap<'_> {
+    type Item = u32;
+    type Output = Total<u32>;
+
+    fn run(&self, item: u32, cx: &mut impl Context<Self>) {
+        // SAFETY: the parent wrote it before it spawned this item, which is what is being checked.
+        cx.output().add(unsafe { self.notes.read(item as usize) });
+        for child in (2 * item..2 * item + 2).filter(|child| (*child as usize) < self.notes.len()) {
+            // SAFETY: as above.
+            unsafe { self.notes.write(child as usize, child) };
+            cx.spawn(child);
+        }
+    }
+}

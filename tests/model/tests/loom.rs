@@ -1,0 +1,352 @@
+//! Orderings, under loom. `cargo xtask mutants` shows that each ordering and barrier is needed by one of
+//! these tests.
+//!
+//! Each case is explored up to the number of preemptions that it states. loom knows no scopes.
+
+use warpq::grid::{self, GridBarrier};
+use warpq::platform::model::{Checker, Model, check_with_loom};
+use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
+use warpq::{Atomics, Cells, Device, Kernel, LaunchOptions, Options, Queue, Warp};
+use warpq_model_tests::{Heap, model};
+use warpq_tests::driver::{Play, Subject};
+use warpq_tests::features::{JoinUp, Laps};
+use warpq_tests::script::Step;
+use warpq_tests::shapes::{Shape, Shapes};
+use warpq_workloads::stress::Stress;
+
+const PUSH: (u32, u32) = (Step::PUSH, u32::MAX);
+const POP: (u32, u32) = (0, u32::MAX);
+const TRY_PUSH: (u32, u32) = (Step::PUSH | Step::TRY, u32::MAX);
+const TRY_POP: (u32, u32) = (Step::TRY, u32::MAX);
+
+fn warps(lanes: u32, count: u32) -> Model {
+    model(Checker::Loom, lanes, count)
+}
+
+/// Every execution runs to its end; one that hangs fails the check.
+fn check(preemptions: usize, body: impl Fn() + Copy + Send + Sync + 'static) {
+    let executions = check_with_loom(preemptions, None, body);
+    println!("{executions} executions");
+    assert!(executions > 0);
+}
+
+/// Lanes that wait for each other multiply the schedules past counting, so these cases try the first
+/// few hundred. A missing barrier shows in any schedule that makes both accesses.
+fn sample(body: impl Fn() + Copy + Send + Sync + 'static) {
+    assert!(check_with_loom(1, Some(500), body) > 0);
+}
+
+/// Plays on the smallest queue, with `full` items in it and its counters about to wrap.
+fn play<S: Subject>(model: Model, full: u32, play: Play) {
+    let device = Device::model(model);
+    let mut queue = Queue::new(&device, 2).unwrap();
+    let first: Vec<S::Item> = (100..100 + full).map(warpq_tests::driver::item).collect();
+    queue.fill_from_ticket(&first, u32::MAX).unwrap();
+    let mut outcome = play
+        .run::<S>(&device, &mut queue, &LaunchOptions::default())
+        .unwrap();
+    assert!(outcome.result.is_ok() || model.interrupt_after.is_some());
+    outcome.pushed.extend(first);
+    outcome.assert_conserved(&queue.drain().unwrap());
+}
+
+/// A producer laps the ring while a consumer follows.
+fn lapping(lanes: u32, items: u32) -> Play {
+    let steps = items.div_ceil(lanes) as usize;
+    Play::default()
+        .warp(&vec![PUSH; steps], items, 0)
+        .warp(&vec![POP; steps], 0, items)
+}
+
+macro_rules! queue_tests {
+    ($($name:ident: $subject:ty, lap $lap:literal, preemptions $bound:literal;)+) => {$(
+        mod $name {
+            use super::*;
+
+            #[test]
+            fn a_lap_reuses_slots() {
+                check($bound, || play::<$subject>(warps(1, 2), 0, lapping(1, $lap + 1)));
+            }
+
+            #[test]
+            fn two_lanes_move_together() {
+                sample(|| play::<$subject>(warps(2, 2), 0, lapping(2, 2 * $lap + 2)));
+            }
+
+            #[test]
+            fn producers_race() {
+                let race = || Play::default().warp(&[PUSH], 1, 0).warp(&[PUSH], 1, 0).warp(&[POP; 2], 0, 2);
+                check(3, move || play::<$subject>(warps(1, 3), 0, race()));
+            }
+
+            #[test]
+            fn an_interrupt_loses_nothing() {
+                let stall = || Play::default().warp(&[PUSH], 1, 0).warp(&[POP], 0, 1).warp(&[POP], 0, 1);
+                check(3, move || play::<$subject>(Model { interrupt_after: Some(1), ..warps(1, 3) }, 0, stall()));
+            }
+        }
+    )+};
+}
+
+queue_tests! {
+    locked: (u32, Locked), lap 2, preemptions 4;
+    fifo_packed: (u32, Fifo), lap 2, preemptions 4;
+    fifo_separate: ([u32; 3], Fifo), lap 2, preemptions 4;
+    fifo_chunked: (u32, Fifo<PerChunk>), lap 4, preemptions 4;
+    try_fifo: (u32, TryFifo), lap 2, preemptions 4;
+    sharded: (u32, Sharded), lap 4, preemptions 2;
+}
+
+/// Two producers fill one chunk, and the consumer acquires only from the second.
+#[test]
+fn a_chunk_carries_earlier_parts() {
+    check(3, || {
+        let device = Device::model(warps(1, 3));
+        let mut queue = Queue::new(&device, 16).unwrap();
+        let play = Play::default()
+            .warp(&[PUSH], 1, 0)
+            .warp(&[PUSH], 1, 0)
+            .warp(&[(Step::BULK, 2)], 0, 2);
+        play.run::<(u32, Fifo<PerChunk>)>(&device, &mut queue, &LaunchOptions::default())
+            .unwrap()
+            .assert_conserved(&[]);
+    });
+}
+
+/// A refused warp's excess admits the other side. If it left, that side would hang.
+#[test]
+fn excess_strands_no_ticket() {
+    let bulk = |(form, _): (u32, u32), count| (form | Step::BULK, count);
+    check(5, move || {
+        let greedy_pop =
+            Play::default()
+                .warp(&[bulk(TRY_POP, 2)], 0, 2)
+                .warp(&[bulk(TRY_PUSH, 3)], 3, 0);
+        play::<(u32, TryFifo)>(warps(1, 2), 0, greedy_pop);
+    });
+    check(3, || {
+        let crowd = Play::default()
+            .warp(&[TRY_PUSH], 1, 0)
+            .warp(&[TRY_POP; 3], 0, 3)
+            .warp(&[TRY_PUSH], 1, 0);
+        play::<(u32, TryFifo)>(warps(1, 3), 2, crowd);
+    });
+}
+
+/// The stress kernel's side data is plain memory, written before a push and read after its pop.
+#[test]
+fn a_packed_item_publishes_side_data() {
+    check(3, || {
+        let (device, stress) = (
+            Device::model(warps(1, 2)),
+            Stress {
+                items: 2,
+                ..Stress::default()
+            },
+        );
+        let mut rig = stress.queue_rig::<u32, Fifo>(&device).unwrap();
+        let timing = rig.launch(warpq_tests::sizes::QueueSoak).unwrap();
+        assert!(rig.outcome(timing).unwrap().audit.is_clean());
+    });
+}
+
+fn run_heap(model: Model, items: u32, options: &Options) {
+    let device = Device::model(model);
+    let mut notes = device.zeros(items as usize + 1).unwrap();
+    notes.write(1, &[1]).unwrap();
+    let report = device
+        .run_with(
+            Heap {
+                notes: notes.cells(),
+            },
+            &[1],
+            options,
+        )
+        .unwrap();
+    assert_eq!(
+        (report.totals.items, report.output.0),
+        (items.into(), items * (items + 1) / 2)
+    );
+}
+
+fn run_shapes(model: Model, seed: Shape, leaves: u64) {
+    let device = Device::model(model);
+    let table = device.zeros(0).unwrap();
+    assert_eq!(
+        device
+            .run(
+                Shapes {
+                    table: table.view()
+                },
+                &[seed]
+            )
+            .unwrap()
+            .output
+            .0,
+        leaves
+    );
+}
+
+#[test]
+fn a_run_ends_exactly() {
+    check(3, || run_heap(warps(1, 2), 3, &Options::default()));
+    check(3, || run_heap(warps(1, 3), 5, &Options::default()));
+}
+
+/// Enough hand-offs to lap the ring, so that a free page goes back to a giver.
+#[test]
+fn pages_are_handed_over_and_back() {
+    check(3, || {
+        run_shapes(warps(1, 2), Shape::new(Shape::COMB, 9), 10)
+    });
+}
+
+#[test]
+fn two_lanes_share_a_deque() {
+    sample(|| run_heap(warps(2, 2), 31, &Options::default()));
+}
+
+#[test]
+fn two_lanes_share_ranges() {
+    sample(|| run_shapes(warps(2, 2), Shape::new(Shape::FAN, 24), 24));
+    sample(|| run_shapes(warps(2, 2), Shape::new(Shape::FANS, 6), 15));
+}
+
+#[test]
+fn a_suspended_run_resumes() {
+    for looks in 1..4 {
+        check(3, move || {
+            run_heap(
+                Model {
+                    interrupt_after: Some(looks),
+                    ..warps(1, 2)
+                },
+                5,
+                &Options::default(),
+            )
+        });
+    }
+}
+
+#[test]
+fn a_run_grows_from_one_page() {
+    check(3, || {
+        run_heap(
+            warps(1, 2),
+            7,
+            &Options {
+                capacity: Some(1),
+                ..Options::default()
+            },
+        )
+    });
+}
+
+#[test]
+fn a_block_that_starts_late_holds_nothing_up() {
+    check(3, || {
+        run_heap(
+            Model {
+                interrupt_after: Some(2),
+                ..warps(1, 2)
+            },
+            5,
+            &Options {
+                blocks: Some(4),
+                ..Options::default()
+            },
+        )
+    });
+}
+
+#[test]
+fn a_join_publishes_both_children() {
+    check(3, || {
+        let device = Device::model(warps(1, 2));
+        let (mut sums, mut arrivals) = (
+            device.buffer(&[0, 0, 0, 0, 1, 2, 3, 4]).unwrap(),
+            device.zeros(4).unwrap(),
+        );
+        device
+            .run(
+                JoinUp {
+                    sums: sums.cells(),
+                    arrivals: arrivals.atomics(),
+                },
+                &[4, 5, 6, 7],
+            )
+            .unwrap();
+        assert_eq!(sums.read(1, 1).unwrap(), [10]);
+    });
+}
+
+/// Every lane writes its word, and reads all after the grid barrier or in the last block.
+#[warpq::kernel]
+struct Gather<'a> {
+    words: Cells<'a, u32>,
+    readers: Atomics<'a, u32>,
+    by_barrier: u32,
+}
+
+impl Kernel for Gather<'_> {
+    const COOPERATIVE: bool = true;
+
+    fn run(&self, warp: impl Warp) {
+        // SAFETY: the word is this lane's.
+        unsafe { self.words.write(warp.index() as usize, 1) };
+        let may_read = match self.by_barrier {
+            0 => grid::is_last_block(warp),
+            _ => GridBarrier::new(warp).sync().is_ok(),
+        };
+        // SAFETY: this is what is being checked.
+        if may_read && (0..self.words.len()).all(|word| unsafe { self.words.read(word) } == 1) {
+            self.readers.fetch_add(0, 1);
+        }
+    }
+}
+
+fn readers_after(by_barrier: bool) -> u32 {
+    let device = Device::model(Model {
+        warps_per_block: 2,
+        ..warps(1, 2)
+    });
+    let (mut words, mut readers) = (device.zeros(4).unwrap(), device.zeros(1).unwrap());
+    device
+        .launch(Gather {
+            words: words.cells(),
+            readers: readers.atomics(),
+            by_barrier: by_barrier.into(),
+        })
+        .unwrap();
+    readers.to_vec().unwrap()[0]
+}
+
+#[test]
+fn the_last_block_sees_all() {
+    sample(|| assert_eq!(readers_after(false), 2));
+}
+
+#[test]
+fn the_grid_barrier_publishes_all() {
+    sample(|| assert_eq!(readers_after(true), 4));
+}
+
+#[test]
+fn the_grid_barrier_stops_all_blocks_in_one_round() {
+    check(3, || {
+        let device = Device::model(Model {
+            interrupt_after: Some(2),
+            ..warps(1, 2)
+        });
+        let mut laps = device.zeros(2).unwrap();
+        assert!(
+            device
+                .launch(Laps {
+                    laps: laps.atomics(),
+                    panic_on: 0
+                })
+                .is_err()
+        );
+        assert_eq!(laps.to_vec().unwrap(), [2, 2]);
+    });
+}

@@ -1,0 +1,168 @@
+//! Schedules and progress, under shuttle: wide warps, random schedules and blocks that start late.
+//!
+//! Each seed draws one case, and runs it under several schedules.
+
+use fastrand::Rng;
+use warpq::platform::model::{Checker, Model, check_with_shuttle};
+use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
+use warpq::{Device, LaunchOptions, Options, Queue};
+use warpq_model_tests::{Heap, model};
+use warpq_tests::driver::{Play, Subject};
+use warpq_tests::script::Step;
+use warpq_tests::shapes::{Shape, Shapes};
+use warpq_workloads::stress::{self, Stress};
+
+fn for_each_seed(seeds: u64, case: impl Fn(&mut Rng) + Copy + Send + Sync + 'static) {
+    for seed in 0..seeds {
+        println!("seed {seed}");
+        check_with_shuttle(seed, 2, move || case(&mut Rng::with_seed(seed)));
+    }
+}
+
+fn random_model(rng: &mut Rng) -> Model {
+    let lanes = [1, 2, 4, 8, 32][rng.usize(..5)];
+    model(
+        Checker::Shuttle,
+        lanes,
+        if lanes == 32 { 3 } else { rng.u32(2..7) },
+    )
+}
+
+/// Every warp tries random pushes and pops on a tiny queue, and may be interrupted.
+fn trade<S: Subject>(rng: &mut Rng, forms: u32) {
+    let model = Model {
+        interrupt_after: (forms != Step::TRY || rng.bool()).then(|| rng.u32(1..60)),
+        ..random_model(rng)
+    };
+    let device = Device::model(model);
+    let mut queue = Queue::new(&device, rng.usize(1..40)).unwrap();
+    queue
+        .fill_from_ticket(&[], 0_u32.wrapping_sub(rng.u32(..40)))
+        .unwrap();
+    let mut step = || match rng.bool() {
+        true => (forms | rng.u32(..2), rng.u32(..)),
+        false => (forms | Step::BULK | rng.u32(..2), rng.u32(..50)),
+    };
+    let play = (0..model.resident_blocks).fold(Play::default(), |play, _| {
+        play.warp(&[(); 8].map(|()| step()), 400, 400)
+    });
+    let outcome = play
+        .run::<S>(&device, &mut queue, &LaunchOptions::default())
+        .unwrap();
+    outcome.assert_conserved(&queue.drain().unwrap());
+}
+
+macro_rules! queue_tests {
+    ($($name:ident: $subject:ty, $forms:expr;)+) => {$(
+        #[test]
+        fn $name() {
+            for_each_seed(40, |rng| trade::<$subject>(rng, $forms));
+        }
+    )+};
+}
+
+queue_tests! {
+    locked_tries: (u32, Locked), Step::TRY;
+    locked_waits: (u32, Locked), 0;
+    fifo_waits: ([u32; 3], Fifo), 0;
+    chunked_fifo_waits: (u32, Fifo<PerChunk>), 0;
+    try_fifo_tries: (u32, TryFifo), Step::TRY;
+    chunked_try_fifo_tries: (u8, TryFifo<PerChunk>), Step::TRY;
+    sharded_tries: (u32, Sharded), Step::TRY;
+    sharded_waits: ([u32; 3], Sharded), 0;
+    chunked_sharded_tries: ([u32; 3], Sharded<PerChunk>), Step::TRY;
+}
+
+/// A tiny capacity, and up to three times the blocks that run at once.
+fn random_options(rng: &mut Rng, model: Model) -> Options {
+    Options {
+        blocks: Some(rng.u32(1..=3 * model.resident_blocks)),
+        capacity: Some(rng.usize(..100)),
+        audit: rng.bool(),
+        ..Options::default()
+    }
+}
+
+#[test]
+fn stress_ends_with_blocks_that_start_late() {
+    for_each_seed(60, |rng| {
+        use stress::Subject::*;
+        let model = random_model(rng);
+        let stress = Stress {
+            items: 200,
+            fault: None,
+            options: random_options(rng, model),
+        };
+        let audit = stress
+            .run(
+                &Device::model(model),
+                [Locked, Fifo, TryFifo, Sharded, Scheduler][rng.usize(..5)],
+            )
+            .unwrap()
+            .audit;
+        assert!(audit.is_clean() && audit.consumed == 200, "{audit}");
+    });
+}
+
+fn interrupted_model(rng: &mut Rng) -> Model {
+    Model {
+        interrupt_after: rng.bool().then(|| rng.u32(1..40)),
+        warps_per_block: rng.u32(1..3),
+        ..random_model(rng)
+    }
+}
+
+#[test]
+fn the_scheduler_runs_each_item_once() {
+    for_each_seed(40, |rng| {
+        let model = interrupted_model(rng);
+        let (device, items) = (Device::model(model), 40 * model.shape.lanes);
+        let mut notes = device.zeros(items as usize + 1).unwrap();
+        notes.write(1, &[1]).unwrap();
+        let report = device
+            .run_with(
+                Heap {
+                    notes: notes.cells(),
+                },
+                &[1],
+                &random_options(rng, model),
+            )
+            .unwrap();
+        assert_eq!(
+            (report.totals.items, report.output.0),
+            (items.into(), items * (items + 1) / 2)
+        );
+    });
+}
+
+#[test]
+fn the_scheduler_spreads_ranges() {
+    for_each_seed(40, |rng| {
+        let model = interrupted_model(rng);
+        let (device, fan, fans, comb) = (
+            Device::model(model),
+            rng.u32(..300),
+            rng.u32(1..20),
+            rng.u32(..20),
+        );
+        let table = device.zeros(0).unwrap();
+        let seeds = [
+            Shape::new(Shape::FAN, fan),
+            Shape::new(Shape::FANS, fans),
+            Shape::new(Shape::COMB, comb),
+        ];
+        let report = device
+            .run_with(
+                Shapes {
+                    table: table.view(),
+                },
+                &seeds,
+                &random_options(rng, model),
+            )
+            .unwrap();
+        assert_eq!(
+            report.output.0,
+            u64::from(fan + fans * (fans - 1) / 2 + comb + 1)
+        );
+    });
+}

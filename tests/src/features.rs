@@ -1,0 +1,122 @@
+//! Tasks and kernels that use what the views and the platform offer.
+
+use warpq::grid::GridBarrier;
+use warpq::math::Float;
+use warpq::view::Number;
+use warpq::{Appender, Atomics, Cells, Context, Kernel, Task, View, Warp};
+
+/// Applies each item to the elements of `cells`: sum, minimum, maximum, and the first to swap a zero.
+#[warpq::task(
+    fold_u32 = Fold<'_, u32>,
+    fold_i32 = Fold<'_, i32>,
+    fold_f32 = Fold<'_, f32>,
+    fold_u64 = Fold<'_, u64>,
+    fold_i64 = Fold<'_, i64>,
+    fold_f64 = Fold<'_, f64>,
+)]
+pub struct Fold<'a, T: Number> {
+    /// Five elements. The last collects the bits of all items.
+    pub cells: Atomics<'a, T>,
+    /// The items whose compare-exchange succeeded.
+    pub winners: Appender<'a, T>,
+}
+
+impl<T: Number> Task for Fold<'_, T> {
+    type Item = T;
+    type Output = ();
+    const MAX_SPAWNS: u32 = 0;
+
+    fn run(&self, item: T, _: &mut impl Context<Self>) {
+        self.cells.fetch_add(0, item);
+        self.cells.fetch_min(1, item);
+        self.cells.fetch_max(2, item);
+        if self.cells.compare_exchange(3, T::zeroed(), item).is_ok() {
+            self.winners.push(item);
+        }
+        self.cells.fetch_or(4, item);
+    }
+}
+
+/// Lists the results of the maths on each item.
+#[warpq::task]
+pub struct Maths<'a> {
+    /// For each item: itself, its square root in both sizes, its floor, ceiling and whole part, its
+    /// square less one, and 1 if `left` equals `right`.
+    pub results: Appender<'a, [f64; 8]>,
+    /// One slice to compare.
+    pub left: View<'a, u8>,
+    /// The other.
+    pub right: View<'a, u8>,
+}
+
+impl Task for Maths<'_> {
+    type Item = f64;
+    type Output = ();
+
+    fn run(&self, x: f64, _: &mut impl Context<Self>) {
+        let (wide, narrow) = (Float::sqrt(x.abs()), Float::sqrt(x.abs() as f32).into());
+        let is_equal = u8::from(*self.left == *self.right).into();
+        self.results.push([
+            x,
+            wide,
+            narrow,
+            Float::floor(x),
+            Float::ceil(x),
+            Float::trunc(x),
+            Float::mul_add(x, x, -1.0),
+            is_equal,
+        ]);
+    }
+}
+
+/// Adds up a binary tree from its leaves: the second child to finish continues the parent.
+#[warpq::task]
+pub struct JoinUp<'a> {
+    /// The tree as a heap, from index 1, with its leaves filled in.
+    pub sums: Cells<'a, u64>,
+    /// A zeroed counter for each node.
+    pub arrivals: Atomics<'a, u32>,
+}
+
+impl Task for JoinUp<'_> {
+    /// A node whose sum is written.
+    type Item = u32;
+    type Output = ();
+
+    fn run(&self, node: u32, cx: &mut impl Context<Self>) {
+        let parent = node as usize / 2;
+        if parent > 0 && self.arrivals.join(parent, 2) {
+            // SAFETY: the join orders both children's writes before this, and only one gets here.
+            unsafe {
+                self.sums.write(
+                    parent,
+                    self.sums.read(2 * parent) + self.sums.read(2 * parent + 1),
+                )
+            };
+            cx.spawn(parent as u32);
+        }
+    }
+}
+
+/// Passes the grid barrier until it fails. Each block records how often it passed.
+#[warpq::kernel]
+pub struct Laps<'a> {
+    /// An element for each block.
+    pub laps: Atomics<'a, u32>,
+    /// The lap on which the last block's first lane panics.
+    pub panic_on: u32,
+}
+
+impl Kernel for Laps<'_> {
+    const COOPERATIVE: bool = true;
+
+    fn run(&self, warp: impl Warp) {
+        let (mut barrier, block) = (GridBarrier::new(warp), warp.block());
+        let mut lap = 0;
+        while barrier.sync().is_ok() {
+            lap += 1;
+            assert!(lap != self.panic_on || block.index + 1 != block.count || warp.thread() != 0);
+        }
+        self.laps.store(block.index as usize, lap);
+    }
+}

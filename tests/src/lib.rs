@@ -1,0 +1,13 @@
+//! The tasks and kernels of the tests.
+#![no_std]
+
+#[cfg(not(target_os = "cuda"))]
+extern crate std;
+
+#[cfg(not(target_os = "cuda"))]
+pub mod driver;
+pub mod features;
+pub mod sabotage;
+pub mod script;
+pub mod shapes;
+pub mod sizes;

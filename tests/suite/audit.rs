@@ -1,0 +1,124 @@
+//! The audit passes what is right and names what is wrong.
+
+use crate::by_device;
+use warpq::audit::{Audited, Tagged};
+use warpq::{AuditLog, Device, Options, Result};
+use warpq_tests::sabotage::Saboteur;
+use warpq_tests::shapes::{Shape, Shapes};
+use warpq_workloads::stress::{Fault, Stress, Subject};
+
+on_both! {
+    stress_passes_with_any_capacity_and_grid,
+    each_planted_fault_is_named,
+    a_task_that_is_mistreated_fails_its_audit,
+}
+
+const SUBJECTS: [Subject; 5] = [
+    Subject::Locked,
+    Subject::Fifo,
+    Subject::TryFifo,
+    Subject::Sharded,
+    Subject::Scheduler,
+];
+
+fn stress_passes_with_any_capacity_and_grid(device: &Device) -> Result<()> {
+    for subject in SUBJECTS {
+        let fit = Stress::default().run(device, subject)?.grid.blocks;
+        for (capacity, blocks) in [
+            (None, None),
+            (Some(64), None),
+            (Some(2), Some(2)),
+            (None, Some(1)),
+            (None, Some(10 * fit)),
+        ] {
+            let items = if capacity == Some(2) {
+                10_000
+            } else {
+                by_device(device, 300_001, 50_001)
+            };
+            let stress = Stress {
+                items,
+                fault: None,
+                options: Options {
+                    capacity,
+                    blocks,
+                    ..Options::default()
+                },
+            };
+            let audit = stress.run(device, subject)?.audit;
+            assert!(
+                audit.is_clean() && audit.consumed == items,
+                "{subject:?}, capacity {capacity:?}, blocks {blocks:?}: {audit}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn each_planted_fault_is_named(device: &Device) -> Result<()> {
+    for subject in SUBJECTS {
+        for items in [1, 10_000] {
+            for (place, fault) in [Fault::Drop, Fault::Duplicate, Fault::Corrupt]
+                .into_iter()
+                .enumerate()
+            {
+                let stress = Stress {
+                    items,
+                    fault: Some(fault),
+                    options: Options::default(),
+                };
+                let audit = stress.run(device, subject)?.audit;
+                let mut expected = [(0, vec![]), (0, vec![]), (0, vec![])];
+                expected[place] = (1, vec![stress.victim()]);
+                let found = [audit.lost, audit.duplicated, audit.corrupted]
+                    .map(|faults| (faults.count, faults.ids));
+                assert_eq!(found, expected, "{subject:?} with {fault:?}");
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The seeds spawn 20 leaves one by one, and 100 in a range.
+fn a_task_that_is_mistreated_fails_its_audit(device: &Device) -> Result<()> {
+    let table = device.buffer(&[0])?;
+    let seeds = [
+        Tagged::new(0, Shape::new(Shape::COMB, 20)),
+        Tagged::new(1, Shape::new(Shape::FAN, 100)),
+    ];
+    for (copies, damage, expected) in [
+        (1, 0, [0, 0, 0]),
+        (0, 0, [120, 0, 0]),
+        (2, 0, [0, 120, 0]),
+        (1, 1, [0, 0, 120]),
+    ] {
+        let mut log = AuditLog::with_room(device, 2, 256)?;
+        let victim = Audited {
+            ledger: log.ledger(),
+            task: Shapes {
+                table: table.view(),
+            },
+        };
+        device.run(
+            Saboteur {
+                victim,
+                copies,
+                damage,
+            },
+            &seeds,
+        )?;
+        let audit = log.report()?;
+        assert_eq!(
+            (
+                audit.pushed,
+                [
+                    audit.lost.count,
+                    audit.duplicated.count,
+                    audit.corrupted.count
+                ]
+            ),
+            (142, expected)
+        );
+    }
+    Ok(())
+}

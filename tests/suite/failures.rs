@@ -1,0 +1,182 @@
+//! Panics and bad arguments are errors, and leave the device usable.
+
+use crate::{assert_usable, audited, run_shapes, with_shapes};
+use std::time::Duration;
+use warpq::{Device, Error, LaunchOptions, Options, Result};
+use warpq_tests::features::Laps;
+use warpq_tests::shapes::{Shape, Shapes};
+
+on_both! {
+    a_panic_names_its_line,
+    a_panic_frees_a_grid_barrier,
+    a_grid_barrier_stops_all_blocks_together,
+    a_grid_that_cannot_fit_is_refused,
+    too_much_memory_is_an_error,
+    another_devices_buffer_is_refused,
+}
+
+/// The line of the task's source that has `text`.
+fn line_with(text: &str) -> u32 {
+    include_str!("../src/shapes.rs")
+        .lines()
+        .position(|line| line.contains(text))
+        .unwrap() as u32
+        + 1
+}
+
+fn a_panic_names_its_line(device: &Device) -> Result<()> {
+    let cases = [
+        ((Shape::PANIC, 0), "a leaf panics"),
+        ((Shape::PANIC, 20), "a leaf panics"),
+        ((Shape::OUT_OF_BOUNDS, 1), "self.table["),
+        ((Shape::SPAWN, 3), "(Shape::SPAWN, count)"),
+    ];
+    for ((seed, text), options) in cases
+        .into_iter()
+        .zip([Options::default(), audited()].into_iter().cycle())
+    {
+        // Alone; in every lane; and in one lane among others that never end.
+        for seeds in [
+            vec![seed],
+            vec![seed; 64],
+            [vec![(Shape::SPIN, 0); 100], vec![seed]].concat(),
+        ] {
+            with_shapes(device, &seeds, options.clone(), |mut run| {
+                let error = run.resume().unwrap_err();
+                assert!(
+                    matches!(&error, Error::Panic { file, line, .. } if file.ends_with("shapes.rs") && *line == line_with(text)),
+                    "{error}"
+                );
+                assert!(matches!(run.resume(), Err(Error::Invalid(_))) && !run.is_finished());
+                Ok(())
+            })?;
+        }
+        assert_usable(device)?;
+    }
+    assert_eq!(
+        run_shapes(
+            device,
+            &[(Shape::OUT_OF_BOUNDS, 0), (Shape::SPAWN, 2)],
+            audited()
+        )?
+        .output
+        .0,
+        9
+    );
+    Ok(())
+}
+
+fn run_laps(
+    device: &Device,
+    panic_on: u32,
+    options: &LaunchOptions,
+) -> Result<(Result<()>, Vec<u32>)> {
+    let mut laps = device.zeros(device.grid::<Laps<'_>>(options)?.blocks as usize)?;
+    let result = device.launch_with(
+        Laps {
+            laps: laps.atomics(),
+            panic_on,
+        },
+        options,
+    );
+    Ok((result, laps.to_vec()?))
+}
+
+fn a_panic_frees_a_grid_barrier(device: &Device) -> Result<()> {
+    let (result, _) = run_laps(device, 5, &LaunchOptions::default())?;
+    assert!(matches!(result, Err(Error::Panic { .. })), "{result:?}");
+    assert_usable(device)
+}
+
+fn a_grid_barrier_stops_all_blocks_together(device: &Device) -> Result<()> {
+    let (result, laps) = run_laps(
+        device,
+        0,
+        &LaunchOptions {
+            timeout: Some(Duration::from_millis(200)),
+            ..LaunchOptions::default()
+        },
+    )?;
+    assert!(matches!(result, Err(Error::Stopped { .. })), "{result:?}");
+    assert!(
+        laps[0] > 0 && laps.iter().all(|lap| *lap == laps[0]),
+        "{laps:?}"
+    );
+    Ok(())
+}
+
+fn a_grid_that_cannot_fit_is_refused(device: &Device) -> Result<()> {
+    let fit = device.grid::<Laps<'_>>(&LaunchOptions::default())?.blocks;
+    let error = run_laps(
+        device,
+        1,
+        &LaunchOptions {
+            blocks: Some(fit + 1),
+            ..LaunchOptions::default()
+        },
+    )
+    .unwrap_err();
+    assert!(
+        error.to_string().contains("must all run at once"),
+        "{error}"
+    );
+    for blocks in [0, u32::MAX] {
+        let result = run_shapes(
+            device,
+            &[(Shape::LEAF, 0)],
+            Options {
+                blocks: Some(blocks),
+                ..Options::default()
+            },
+        );
+        assert!(matches!(result, Err(Error::Invalid(_))));
+    }
+    Ok(())
+}
+
+fn too_much_memory_is_an_error(device: &Device) -> Result<()> {
+    for len in [1 << 42, usize::MAX] {
+        assert!(matches!(
+            device.zeros::<u32>(len),
+            Err(Error::OutOfMemory { .. })
+        ));
+    }
+    let result = run_shapes(
+        device,
+        &[(Shape::LEAF, 0)],
+        Options {
+            capacity: Some(usize::MAX),
+            ..Options::default()
+        },
+    );
+    assert!(
+        matches!(result, Err(Error::OutOfMemory { .. })),
+        "{result:?}"
+    );
+    assert!(matches!(
+        device.zeros::<u8>(4)?.read(3, 2),
+        Err(Error::Invalid(_))
+    ));
+    assert_usable(device)
+}
+
+fn another_devices_buffer_is_refused(device: &Device) -> Result<()> {
+    let other = Device::cpu();
+    for (owner, user) in [(device, &other), (&other, device)] {
+        let table = owner.buffer(&[1])?;
+        assert!(matches!(
+            user.run(
+                Shapes {
+                    table: table.view()
+                },
+                &[]
+            ),
+            Err(Error::WrongDevice(_))
+        ));
+    }
+    let table = device.buffer(&[1_u32])?;
+    let view = table.view();
+    let read_on_the_host = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| view[0]));
+    assert_eq!(read_on_the_host.is_err(), device.info().gpu.is_some());
+    Ok(())
+}

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Runs the packed binaries on this machine's GPU.
+#
+#   ./run [tests] [bench] [criterion] [soak] [sanitize]      (default: tests bench)
+#
+# With WARPQ_GRAPHS set to a folder of public graph files, `tests` checks those too.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+export WARPQ_PROGRAM=$here/warpq
+
+tests() {
+    timeout 600 "$here/suite" --ignored --quiet gpu::
+    local skip=(--skip public_files)
+    [[ -z ${WARPQ_GRAPHS:-} ]] || skip=()
+    timeout 600 "$here/cli" --ignored --quiet gpu:: "${skip[@]}"
+}
+
+bench() { timeout 300 "$here/warpq" bench --device cuda; }
+
+criterion() { timeout 600 "$here/cases" --bench; }
+
+soak() { WARPQ_SOAK=${WARPQ_SOAK:-0..1000} timeout 3600 "$here/suite" --ignored --nocapture gpu::random_runs; }
+
+sanitize() {
+    local runs=(
+        "stress --items 20000 --blocks 8 --capacity 64"
+        "stress --items 20000 --blocks 8 --queue try-fifo"
+        "uts -t 1 -a 3 -d 6 -b 4 -r 19 --blocks 8 --capacity 64 --audit"
+        "queens 9 --blocks 8 --slice-ms 0.2"
+        "litmus --rounds 2 --no-weakened"
+    )
+    for tool in memcheck racecheck synccheck; do
+        for run in "${runs[@]}"; do
+            echo -n "$tool, $run: "
+            # shellcheck disable=SC2086
+            timeout 300 compute-sanitizer --tool $tool --error-exitcode 1 "$here/warpq" $run --device cuda | grep '^=====' | tail -n +2
+        done
+    done
+}
+
+(($#)) || set -- tests bench
+for part in "$@"; do
+    case $part in
+        tests | bench | criterion | soak | sanitize) "$part" ;;
+        *) echo "unknown part: $part" >&2; exit 2 ;;
+    esac
+done
