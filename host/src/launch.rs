@@ -80,7 +80,8 @@ impl Device {
     ///
     /// A timeout or a cancellation ends the kernel's waits and makes
     /// [`Warp::stopping`](crate::Warp::stopping) true. However the launch stops, its queues then
-    /// hold exactly the items that were pushed and not popped, and can be used again.
+    /// hold exactly the items that were pushed and not popped, and can be used again. The
+    /// exception is a panic in only part of a warp, after which they may hold anything.
     pub fn launch_with<K: CompiledKernel>(&self, kernel: K, options: &LaunchOptions) -> Result<()> {
         self.check_views(&kernel)?;
         let patience = Patience::new(options.timeout, &options.cancel);

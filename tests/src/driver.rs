@@ -145,7 +145,8 @@ impl Play {
 
         let (marks, sink) = (marks.to_vec()?, sink.to_vec()?);
         assert!(
-            marks.iter().all(|times| *times <= 1),
+            marks.iter().all(|times| *times <= 1)
+                || matches!(result, Err(warpq::Error::Panic { .. })),
             "an item was moved twice"
         );
         let marked = |items: &[S::Item], marks: &[u32]| {

@@ -26,7 +26,7 @@ impl Step {
     pub const TRY: u32 = 4;
     /// Stops the launch.
     pub const STOP: u32 = 8;
-    /// Panics.
+    /// Panics, in the lanes of the amount.
     pub const PANIC: u32 = 16;
 }
 
@@ -199,7 +199,7 @@ impl<T: Pod + Send + Sync, K: BulkForms> Kernel for Script<'_, T, K> {
         let mut port = self.queue.attach(warp);
         for number in part.steps[0]..part.steps[1] {
             let step = self.steps[number as usize];
-            assert!(step.form != Step::PANIC, "the script says to panic");
+            assert!(step.form != Step::PANIC || step.amount >> warp.lane() & 1 == 0);
             if step.form == Step::STOP {
                 return warp.stop();
             }

@@ -42,6 +42,7 @@ fn all<S: Subject>(device: &Device) -> Result<()> {
         many_warps_move_each_item_once::<S>(device, &mut Rng::with_seed(seed))?;
     }
     popping_an_empty_queue_spoils_nothing::<S>(device)?;
+    a_panic_in_the_leader_hangs_nothing::<S>(device)?;
     a_stopped_launch_keeps_its_items::<S>(device)
 }
 
@@ -218,7 +219,14 @@ fn a_stopped_launch_keeps_its_items<S: Subject>(device: &Device) -> Result<()> {
         let play = Play::default()
             .warp(&[(Step::PUSH | Step::BULK, u32::MAX)], 2000, 0)
             .warp(&[(Step::PUSH, u32::MAX); 1000], 2000, 0)
-            .warp(&[(Step::BULK, 333), (ending, 0)], 0, 333);
+            .warp(
+                &[
+                    (Step::BULK, 333),
+                    (ending, if ending == Step::PANIC { u32::MAX } else { 0 }),
+                ],
+                0,
+                333,
+            );
         let timeout = if ending == Step::BULK {
             Some(Duration::from_millis(30))
         } else {
@@ -252,6 +260,20 @@ fn a_stopped_launch_keeps_its_items<S: Subject>(device: &Device) -> Result<()> {
         rest.result?;
         outcome.assert_conserved(&rest.popped[0]);
         assert!(queue.drain()?.is_empty());
+    }
+    Ok(())
+}
+
+fn a_panic_in_the_leader_hangs_nothing<S: Subject>(device: &Device) -> Result<()> {
+    for form in 0..Step::STOP {
+        let steps = [(Step::PANIC, 1), (form, u32::MAX), (form, u32::MAX)];
+        let play = Play::default()
+            .warp(&steps, 5000, 5000)
+            .warp(&[(Step::BULK, 100)], 0, 100);
+        let result = play
+            .run::<S>(device, &mut Queue::new(device, 64)?, &patient())?
+            .result;
+        assert!(matches!(result, Err(Error::Panic { .. })), "{result:?}");
     }
     Ok(())
 }

@@ -45,12 +45,11 @@ impl<W: Warp> GridBarrier<W> {
         let warp = self.warp;
         // Brings every lane's accesses before the first lane's release.
         warp.sync_block();
-        let stops = warp.thread() == 0 && self.arrive_and_wait();
+        let goes_on = warp.thread() == 0 && !self.arrive_and_wait();
         self.target += u64::from(self.round % 2 * warp.block().count);
         self.round = self.round.wrapping_add(1);
-        // Passes the first lane's acquire on to the others.
-        let stops = warp.any_in_block(stops);
-        if stops { Err(Interrupted) } else { Ok(()) }
+        // Passes the first lane's acquire on to the others. If it has panicked, it has no vote.
+        warp.any_in_block(goes_on).then_some(()).ok_or(Interrupted)
     }
 
     /// Returns whether the launch stops here.

@@ -330,11 +330,12 @@ pub trait Warp: Copy + sealed::Sealed {
     /// then, so that it can be cancelled and does not outlive a panic elsewhere.
     #[inline(always)]
     fn stopping(self) -> bool {
-        let flags = self.by_leader(|| {
+        let goes_on = || {
             self.watch_host();
-            self.load(&self.launch().signals().flags, Relaxed)
-        });
-        flags != 0
+            self.load(&self.launch().signals().flags, Relaxed) == 0
+        };
+        // If the leader has panicked, it has no vote.
+        !self.any(self.is_leader() && goes_on())
     }
 
     /// Collective. Polls until `ready`, which gives all lanes one answer, or until the launch

@@ -90,6 +90,8 @@ fn visit_rings<G: Grain, T: Pod, O: Operation<T>>(
         let ring = port.queue.ring(warp.index().wrapping_add(distance));
         let wanted = (items.end - next).min(ring.longest_reservation(G::GUARD));
         let [ticket, granted] = warp.by_leader(|| admit(warp, ring, O::SIDE, wanted));
+        // From a leader that has panicked, a shuffle gives anything.
+        let granted = granted.min(wanted);
         port.wary[O::SIDE as usize] = granted < wanted || distance > 0;
         G::exchange(warp, ring, ticket, operation, next..next + granted)?;
         next += granted;

@@ -66,7 +66,8 @@ impl TryKind for Locked {
             });
             // Passes the leader's acquire on to the other lanes.
             warp.sync();
-            let reached = piece.start + granted;
+            // From a leader that has panicked, a shuffle gives anything.
+            let reached = piece.start + granted.min(piece.end - piece.start);
             let slot_of = |item: u32| ring.item(ticket.wrapping_add(item - piece.start));
             // SAFETY: this warp holds the lock.
             unsafe { operation.exchange_all(warp, piece.start..reached, slot_of) };

@@ -185,11 +185,13 @@ impl<T: Task, W: Warp> Deque<T, W> {
     #[inline(always)]
     pub fn set_aside(&mut self) -> u32 {
         let warp = self.warp;
-        warp.sync();
-        if T::RANGES && warp.any(warp.is_leader() && self.split_oldest()) {
-            self.bottom = self.bottom.wrapping_sub(1);
+        if T::RANGES {
+            // Ends the plan's reads. The spill that follows has the leader move the new entry.
             warp.sync();
-            return 1;
+            if warp.any(warp.is_leader() && self.split_oldest()) {
+                self.bottom = self.bottom.wrapping_sub(1);
+                return 1;
+            }
         }
         (self.len() / 2).min(warp.lanes())
     }

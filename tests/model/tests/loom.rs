@@ -6,7 +6,7 @@
 use warpq::grid::{self, GridBarrier};
 use warpq::platform::model::{Checker, Model, check_with_loom};
 use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
-use warpq::{Atomics, Cells, Device, Kernel, LaunchOptions, Options, Queue, Warp};
+use warpq::{Atomics, Cells, Context, Device, Kernel, LaunchOptions, Options, Queue, Task, Warp};
 use warpq_model_tests::{Heap, model};
 use warpq_tests::driver::{Play, Subject};
 use warpq_tests::features::{JoinUp, Laps};
@@ -169,7 +169,7 @@ fn run_heap(model: Model, items: u32, options: &Options) {
     );
 }
 
-fn run_shapes(model: Model, seed: Shape, leaves: u64) {
+fn run_shapes(model: Model, seeds: &[Shape], leaves: u64) {
     let device = Device::model(model);
     let table = device.zeros(0).unwrap();
     assert_eq!(
@@ -178,7 +178,7 @@ fn run_shapes(model: Model, seed: Shape, leaves: u64) {
                 Shapes {
                     table: table.view()
                 },
-                &[seed]
+                seeds
             )
             .unwrap()
             .output
@@ -193,12 +193,47 @@ fn a_run_ends_exactly() {
     check(3, || run_heap(warps(1, 3), 5, &Options::default()));
 }
 
-/// Enough hand-offs to lap the ring, so that a free page goes back to a giver.
+/// A spine that leaves a leaf behind at each step, and lets the other warp run.
+#[warpq::task]
+struct PoliteComb;
+
+impl Task for PoliteComb {
+    type Item = u32;
+    type Output = ();
+
+    fn run(&self, length: u32, cx: &mut impl Context<Self>) {
+        if length > 0 {
+            cx.spawn(0);
+            cx.spawn(length - 1);
+            loom::thread::yield_now();
+        }
+    }
+}
+
+/// Enough hand-offs to lap the ring, so that a free page goes back to the giver and is used again.
 #[test]
 fn pages_are_handed_over_and_back() {
-    check(3, || {
-        run_shapes(warps(1, 2), Shape::new(Shape::COMB, 9), 10)
+    sample(|| {
+        assert_eq!(
+            Device::model(warps(1, 2))
+                .run(PoliteComb, &[12])
+                .unwrap()
+                .totals
+                .items,
+            25
+        )
     });
+}
+
+#[test]
+fn four_lanes_divide_short_ranges() {
+    sample(|| run_shapes(warps(4, 1), &[Shape::new(Shape::FAN, 2); 2], 4));
+}
+
+#[test]
+fn a_long_range_is_split_below_a_newer_item() {
+    let seeds = [Shape::new(Shape::FAN, 20), Shape::new(Shape::CHAIN, 9)];
+    sample(move || run_shapes(warps(2, 2), &seeds, 21));
 }
 
 #[test]
@@ -208,8 +243,8 @@ fn two_lanes_share_a_deque() {
 
 #[test]
 fn two_lanes_share_ranges() {
-    sample(|| run_shapes(warps(2, 2), Shape::new(Shape::FAN, 24), 24));
-    sample(|| run_shapes(warps(2, 2), Shape::new(Shape::FANS, 6), 15));
+    sample(|| run_shapes(warps(2, 2), &[Shape::new(Shape::FAN, 24)], 24));
+    sample(|| run_shapes(warps(2, 2), &[Shape::new(Shape::FANS, 6)], 15));
 }
 
 #[test]
