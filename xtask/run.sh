@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the packed binaries on this machine's GPU.
 #
-#   ./run [tests] [bench] [criterion] [soak] [sanitize]      (default: tests bench)
+#   ./run [tests] [examples] [bench] [criterion] [soak] [sanitize]      (default: the first three)
 #
 # With WARPQ_GRAPHS set to a folder of public graph files, `tests` checks those too.
 set -euo pipefail
@@ -13,6 +13,16 @@ tests() {
     local skip=(--skip public_files)
     [[ -z ${WARPQ_GRAPHS:-} ]] || skip=()
     timeout 600 "$here/cli" --ignored --quiet gpu:: "${skip[@]}"
+}
+
+examples() {
+    for example in "$here"/example-*; do timeout 60 "$example"; done
+    local build
+    build=$(mktemp -d)
+    cmake -S "$here/examples/cpp" -B "$build" -DWARPQ_LIBRARY="$here/libwarpq_capi.so" >/dev/null
+    cmake --build "$build" --parallel >/dev/null
+    timeout 60 "$build/tree"
+    timeout 60 "$build/throughput"
 }
 
 bench() { timeout 300 "$here/warpq" bench --device cuda; }
@@ -38,10 +48,10 @@ sanitize() {
     done
 }
 
-(($#)) || set -- tests bench
+(($#)) || set -- tests examples bench
 for part in "$@"; do
     case $part in
-        tests | bench | criterion | soak | sanitize) "$part" ;;
+        tests | examples | bench | criterion | soak | sanitize) "$part" ;;
         *) echo "unknown part: $part" >&2; exit 2 ;;
     esac
 done

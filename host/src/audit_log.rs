@@ -47,6 +47,23 @@ impl AuditLog {
         Self::with_room(device, items, 0)
     }
 
+    /// An audit of up to `capacity` items that kernels number with [`Ledger::tag`].
+    pub fn with_capacity(device: &Device, capacity: u64) -> Result<Self> {
+        let mut log = Self::new(device, capacity)?;
+        log.expect(0)?;
+        Ok(log)
+    }
+
+    /// Makes it an audit of the ids `0..items`, and keeps what has been marked.
+    pub fn expect(&mut self, items: u64) -> Result<()> {
+        if items > self.layout[0].capacity {
+            let mut capacities: Vec<_> = self.layout.iter().map(|series| series.capacity).collect();
+            capacities[0] = items.saturating_mul(2);
+            self.move_to(lay_out(capacities.into_iter()))?;
+        }
+        self.counters.write(0, &[items])
+    }
+
     /// As [`AuditLog::new`], with bits for `room` more ids in each series.
     #[doc(hidden)]
     pub fn with_room(device: &Device, items: u64, room: u64) -> Result<Self> {
@@ -137,6 +154,10 @@ impl AuditLog {
         else {
             return Ok(false);
         };
+        self.move_to(layout).map(|()| true)
+    }
+
+    fn move_to(&mut self, layout: Vec<Series>) -> Result<()> {
         let device = self.bitmap.device().clone();
         let (bitmap, series) = (
             device.zeros::<u32>(words_in(&layout))?,
@@ -152,7 +173,7 @@ impl AuditLog {
             )?;
         }
         (self.layout, self.series, self.bitmap) = (layout, series, bitmap);
-        Ok(true)
+        Ok(())
     }
 
     fn issued(&self) -> Result<Vec<u64>> {

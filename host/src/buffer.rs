@@ -63,6 +63,11 @@ impl<T: Pod> Buffer<T> {
         self.block.device()
     }
 
+    /// The address of its first element on its device, for code that is not warpq's.
+    pub fn device_address(&self) -> *mut T {
+        self.block.address(0)
+    }
+
     /// Lends it for reading.
     pub fn view(&self) -> View<'_, T> {
         // SAFETY: the shared borrow keeps it alive and unwritten.

@@ -50,8 +50,6 @@ pub struct GpuInfo {
     pub capability: (i32, i32),
     /// The newest CUDA version that its driver supports.
     pub driver: (i32, i32),
-    /// Its memory in bytes.
-    pub memory: usize,
     /// Whether a display's watchdog kills long kernels, in which case runs are sliced by default.
     pub watchdog: bool,
 }
@@ -133,7 +131,7 @@ impl Device {
         )
     }
 
-    fn new(backend: Backend, info: DeviceInfo) -> Self {
+    pub(crate) fn new(backend: Backend, info: DeviceInfo) -> Self {
         static SERIAL: AtomicU32 = AtomicU32::new(0);
         let home = Home::new(SERIAL.fetch_add(1, Relaxed), info.gpu.is_some());
         Self(Arc::new(Shared {

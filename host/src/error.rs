@@ -129,6 +129,10 @@ pub enum Error {
     )]
     StalePtx(&'static str),
 
+    /// A service failed before it answered. [`Device::serve`](crate::Device::serve) returns the cause.
+    #[error("the service has failed")]
+    ServiceFailed,
+
     /// An argument is out of range.
     #[error("{0}")]
     Invalid(String),

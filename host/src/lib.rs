@@ -53,6 +53,8 @@ mod device;
 #[cfg(not(target_os = "cuda"))]
 mod error;
 #[cfg(not(target_os = "cuda"))]
+mod interop;
+#[cfg(not(target_os = "cuda"))]
 mod launch;
 #[cfg(not(target_os = "cuda"))]
 mod memory;
@@ -60,6 +62,8 @@ mod memory;
 mod owned_list;
 #[cfg(not(target_os = "cuda"))]
 mod owned_queue;
+#[cfg(not(target_os = "cuda"))]
+mod resident;
 #[cfg(not(target_os = "cuda"))]
 mod run;
 #[cfg(not(target_os = "cuda"))]
@@ -74,5 +78,7 @@ on_the_host! {
     pub use launch::{Grid, LaunchOptions};
     pub use owned_list::{EventLog, List};
     pub use owned_queue::Queue;
-    pub use run::{Options, Progress, Report, Run};
+    pub use resident::{Pending, Service, ServiceOptions, ServiceReport};
+    pub use cudarc;
+    pub use run::{Background, Options, Progress, Report, Run};
 }

@@ -69,6 +69,10 @@ impl Turns {
         })
     }
 
+    pub fn is_held_here(&self) -> bool {
+        self.state().line.front() == Some(&thread::current().id())
+    }
+
     /// Says whether the holder may be asked to yield from now on.
     pub fn set_suspendable(&self, suspendable: bool) {
         self.state().suspendable_since = suspendable.then(Instant::now);

@@ -4,7 +4,7 @@ use crate::share_of;
 use crate::stress::Forms;
 use warpq::platform::Interrupted;
 use warpq::queue::{Fifo, Kind, Locked, PerChunk, QueueView, Sharded, TryFifo};
-use warpq::{Atomics, Kernel, Warp};
+use warpq::{Atomics, Handler, Kernel, Warp};
 
 /// The count and a checksum of some items.
 #[warpq::item]
@@ -127,5 +127,19 @@ impl<K: Kind, const DRAIN: bool> Kernel for Bulk<'_, K, DRAIN> {
             }
             .report(warp, self.totals);
         }
+    }
+}
+
+/// Answers a request with the next number, to time a round trip.
+#[warpq::service]
+pub struct Echo;
+
+impl Handler for Echo {
+    type Request = u32;
+    type Response = u32;
+
+    #[inline(always)]
+    fn handle(&self, request: u32) -> u32 {
+        request.wrapping_add(1)
     }
 }

@@ -17,6 +17,7 @@ use syn::{DeriveInput, Error, Ident, Result, Token, Type, parse_quote};
 pub enum Role {
     Task,
     Kernel,
+    Service,
 }
 
 /// `name = Type`: one type to compile.
@@ -72,25 +73,30 @@ fn sole_instance(input: &DeriveInput) -> Result<Instance> {
 
 fn link(role: Role, Instance { name, ty }: &Instance) -> TokenStream {
     let entry = format!("warpq_{}", name.to_string().trim_start_matches("r#"));
+    let with_audit = |plain, audited| {
+        vec![
+            (quote!(audited), format!("{entry}_audited"), audited),
+            (quote!(plain), entry.clone(), plain),
+        ]
+    };
     let (compiled, entries) = match role {
         Role::Kernel => (
-            quote!(CompiledKernel),
-            vec![(quote!(ptx), entry, quote!(#ty))],
+            quote!(kernel::CompiledKernel),
+            vec![(quote!(ptx), entry.clone(), quote!(#ty))],
         ),
         Role::Task => (
-            quote!(CompiledTask),
-            vec![
-                (
-                    quote!(audited),
-                    format!("{entry}_audited"),
-                    quote!(::warpq::scheduler::Scheduler<::warpq::audit::Audited<'_, #ty>>),
-                ),
-                (
-                    quote!(plain),
-                    entry,
-                    quote!(::warpq::scheduler::Scheduler<#ty>),
-                ),
-            ],
+            quote!(kernel::CompiledTask),
+            with_audit(
+                quote!(::warpq::scheduler::Scheduler<#ty>),
+                quote!(::warpq::scheduler::Scheduler<::warpq::audit::Audited<'_, #ty>>),
+            ),
+        ),
+        Role::Service => (
+            quote!(service::CompiledHandler),
+            with_audit(
+                quote!(::warpq::service::Server<'_, #ty>),
+                quote!(::warpq::service::Server<'_, ::warpq::service::AuditedHandler<'_, #ty>>),
+            ),
         ),
     };
     let is_kernel_crate =
@@ -114,7 +120,7 @@ fn link(role: Role, Instance { name, ty }: &Instance) -> TokenStream {
     quote! {
         #(#entry_points)*
         // SAFETY: the entry points are compiled from this type, and the host checks its layout.
-        unsafe impl ::warpq::kernel::#compiled for #ty {
+        unsafe impl ::warpq::#compiled for #ty {
             #(#methods)*
         }
     }

@@ -28,6 +28,14 @@ pub fn kernel(instances: TokenStream, input: TokenStream) -> TokenStream {
         .into()
 }
 
+/// As [`macro@task`], for a struct that implements `Handler`.
+#[proc_macro_attribute]
+pub fn service(instances: TokenStream, input: TokenStream) -> TokenStream {
+    entry::declare(Role::Service, instances.into(), &parse_macro_input!(input))
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
+}
+
 /// Declares a struct of plain data, for use as an item, an output or a buffer's element.
 ///
 /// The struct becomes `repr(C)`, `Copy` and `Pod`. It must have no padding.

@@ -29,6 +29,7 @@ pub mod param;
 pub mod platform;
 pub mod queue;
 pub mod scheduler;
+pub mod service;
 pub mod task;
 pub mod view;
 
@@ -37,6 +38,7 @@ pub use kernel::Kernel;
 pub use list::Appender;
 pub use param::Param;
 pub use platform::Warp;
+pub use service::Handler;
 pub use task::{Context, Output, Task, Total};
 pub use view::{Atomics, Cells, View};
-pub use warpq_macros::{Param, item, kernel, task};
+pub use warpq_macros::{Param, item, kernel, service, task};

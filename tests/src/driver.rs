@@ -1,5 +1,6 @@
 //! The host's side of [`Script`]: building scripts, running them and checking what moved.
 
+use crate::features::OwnLoop;
 use crate::script::{BulkForms, Part, Script, Step};
 use std::vec::Vec;
 use warpq::bytemuck::{self, Pod};
@@ -176,4 +177,27 @@ impl<T: Pod> Outcome<T> {
     pub fn assert_conserved(&self, left: &[T]) {
         assert_same_items(&self.pushed, &[&self.popped.concat(), left].concat());
     }
+}
+
+/// Runs [`OwnLoop`] on trees of these heights. Returns its counts.
+pub fn run_own_loop(
+    device: &Device,
+    heights: &[u32],
+    capacity: usize,
+    options: &LaunchOptions,
+) -> Result<Vec<u32>> {
+    let (mut queue, mut counts) = (
+        Queue::new(device, capacity)?,
+        device.buffer(&[heights.len() as u32, 0, 0, 0])?,
+    );
+    queue.fill(heights)?;
+    device.launch_with(
+        OwnLoop {
+            queue: queue.view(),
+            counts: counts.atomics(),
+        },
+        options,
+    )?;
+    assert!(queue.drain()?.is_empty());
+    counts.to_vec()
 }

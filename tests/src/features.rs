@@ -2,8 +2,10 @@
 
 use warpq::grid::GridBarrier;
 use warpq::math::Float;
+use warpq::platform::Interrupted;
+use warpq::queue::{Next, QueueView, TryFifo, Worklist};
 use warpq::view::Number;
-use warpq::{Appender, Atomics, Cells, Context, Kernel, Task, View, Warp};
+use warpq::{Appender, Atomics, Cells, Context, Handler, Kernel, Task, View, Warp};
 
 /// Applies each item to the elements of `cells`: sum, minimum, maximum, and the first to swap a zero.
 #[warpq::task(
@@ -118,5 +120,67 @@ impl Kernel for Laps<'_> {
             assert!(lap != self.panic_on || block.index + 1 != block.count || warp.thread() != 0);
         }
         self.laps.store(block.index as usize, lap);
+    }
+}
+
+/// Answers a request with its sum and an entry of a table. An index past the table panics.
+#[warpq::service]
+pub struct Lookup<'a> {
+    /// The table.
+    pub table: View<'a, u8>,
+}
+
+impl Handler for Lookup<'_> {
+    /// An index, and two numbers to add.
+    type Request = [u32; 3];
+    /// The sum's bytes, and the entry.
+    type Response = [u8; 5];
+
+    fn handle(&self, [index, left, right]: [u32; 3]) -> [u8; 5] {
+        let [a, b, c, d] = left.wrapping_add(right).to_le_bytes();
+        [a, b, c, d, self.table[index as usize]]
+    }
+}
+
+/// Counts the leaves of binary trees in a persistent loop of its own. An item is a height.
+#[warpq::kernel]
+pub struct OwnLoop<'a> {
+    /// The trees.
+    pub queue: QueueView<'a, u32, TryFifo>,
+    /// The number of trees, then zeros for the leaves, the items refused and the warps that saw the end
+    /// while an item was left.
+    pub counts: Atomics<'a, u32>,
+}
+
+impl OwnLoop<'_> {
+    fn work(&self, warp: impl Warp) -> Result<(), Interrupted> {
+        let mut worklist = Worklist::new(self.queue.attach(warp), self.counts.atom(0));
+        let mut finished = false;
+        while let Next::Work(height) = worklist.next(finished)? {
+            let below = height.and_then(|height| height.checked_sub(1));
+            for _ in 0..2 {
+                if worklist
+                    .spawn(below.is_some(), || below.unwrap_or(0))?
+                    .0
+                    .is_some()
+                {
+                    self.counts.fetch_add(2, 1);
+                }
+            }
+            if height == Some(0) {
+                self.counts.fetch_add(1, 1);
+            }
+            finished = height.is_some();
+        }
+        if warp.is_leader() && self.counts.fetch_add(0, 0) != 0 {
+            self.counts.fetch_add(3, 1);
+        }
+        Ok(())
+    }
+}
+
+impl Kernel for OwnLoop<'_> {
+    fn run(&self, warp: impl Warp) {
+        let _ = self.work(warp);
     }
 }

@@ -27,6 +27,7 @@ macro_rules! on_both {
 }
 
 mod audit;
+mod embedding;
 mod failures;
 mod features;
 mod queues;

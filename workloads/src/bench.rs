@@ -4,12 +4,13 @@
 //! last, with the reset of the queue included and the answer checked. On the CPU the cases are smaller.
 
 use crate::{queens, uts};
-use std::time::Duration;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 use warpq::kernel::CompiledKernel;
 use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
-use warpq::{Device, LaunchOptions, Options, Queue};
+use warpq::{Device, LaunchOptions, Options, Queue, Service, ServiceOptions};
 use warpq_kernels::stress::Forms;
-use warpq_kernels::throughput::{Alternate, BATCH, Bulk, Tally};
+use warpq_kernels::throughput::{Alternate, BATCH, Bulk, Echo, Tally};
 
 /// Why a case gave no sample.
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +44,8 @@ pub enum Unit {
     BillionsPerSecond,
     /// Milliseconds.
     Milliseconds,
+    /// Microseconds.
+    Microseconds,
 }
 
 impl Unit {
@@ -52,6 +55,7 @@ impl Unit {
             Self::MillionsPerSecond => "M/s",
             Self::BillionsPerSecond => "G/s",
             Self::Milliseconds => "ms",
+            Self::Microseconds => "us",
         }
     }
 
@@ -62,6 +66,7 @@ impl Unit {
             Self::MillionsPerSecond => sample.items as f64 / seconds / 1e6,
             Self::BillionsPerSecond => sample.items as f64 / seconds / 1e9,
             Self::Milliseconds => seconds * 1e3,
+            Self::Microseconds => seconds * 1e6,
         }
     }
 }
@@ -98,6 +103,13 @@ pub static CASES: &[Case] = &[
         tree(device, by_device(device, "T3L", "T3"))
     }),
     case("queens_17", Unit::Milliseconds, queens),
+    case("round_trip", Unit::Microseconds, |device| {
+        round_trip(device, 50)
+    }),
+    case("round_trip_p99", Unit::Microseconds, |device| {
+        round_trip(device, 99)
+    }),
+    case("service_stream", Unit::MillionsPerSecond, stream),
 ];
 
 fn by_device<T>(device: &Device, on_gpu: T, on_cpu: T) -> T {
@@ -226,5 +238,54 @@ fn queens(device: &Device) -> Result<Sampler, BenchError> {
             count.totals.time,
             count.totals.items,
         )
+    }))
+}
+
+/// A percentile of the host's time for single calls of a resident service.
+fn round_trip(device: &Device, percentile: usize) -> Result<Sampler, BenchError> {
+    const CALLS: u32 = 10_000;
+    let device = device.clone();
+    Ok(Box::new(move || {
+        let timed_call = |service: &Service<u32, u32>, request| {
+            let started = Instant::now();
+            let is_right = service.call(request)? == request + 1;
+            Ok((started.elapsed(), is_right))
+        };
+        let calls = |service: &_| {
+            (0..CALLS)
+                .map(|request| timed_call(service, request))
+                .collect()
+        };
+        let (mut calls, _): (Vec<_>, _) = device.serve(Echo, &ServiceOptions::default(), calls)?;
+        calls.sort_unstable();
+        checked(
+            calls.iter().all(|call| call.1),
+            calls[calls.len() * percentile / 100].0,
+            1,
+        )
+    }))
+}
+
+/// One host thread keeps a resident service full, by the host's clock.
+fn stream(device: &Device) -> Result<Sampler, BenchError> {
+    const REQUESTS: u32 = 500_000;
+    let (device, options) = (device.clone(), ServiceOptions::default());
+    Ok(Box::new(move || {
+        let ((time, is_right), _) = device.serve(Echo, &options, |service| {
+            let (started, mut in_flight, mut is_right) = (Instant::now(), VecDeque::new(), true);
+            for request in 0..REQUESTS {
+                in_flight.push_back((request, service.submit(request)?));
+                let most = if request + 1 < REQUESTS {
+                    options.capacity - 1
+                } else {
+                    0
+                };
+                for (request, pending) in in_flight.drain(..in_flight.len().saturating_sub(most)) {
+                    is_right &= pending.wait()? == request + 1;
+                }
+            }
+            Ok((started.elapsed(), is_right))
+        })?;
+        checked(is_right, time, REQUESTS.into())
     }))
 }

@@ -3,6 +3,7 @@
 mod mutants;
 mod pack;
 mod ptx;
+mod release;
 mod setup;
 mod shell;
 mod test;
@@ -16,10 +17,18 @@ use std::path::PathBuf;
 enum Command {
     /// Installs what the tests need, then runs the linters and every test that needs no GPU.
     Test,
-    /// Regenerates the committed PTX of the built-in kernels.
+    /// Regenerates the committed PTX.
     Ptx,
+    /// Regenerates the C headers.
+    Headers,
     /// Weakens each ordering, fence and barrier in turn, and names the loom test that then fails.
     Mutants,
+    /// Runs the slow checks on the last commit: packaging, installing, other toolchains and the mutants.
+    ReleaseCheck {
+        /// Runs only the checks whose names contain this.
+        #[arg(default_value = "")]
+        only: String,
+    },
     /// Packs the tests, benchmarks and program for a GPU host that has no Rust.
     Pack {
         /// The folder to fill. Copy it to the host, and run `./run` in it.
@@ -34,7 +43,9 @@ fn main() -> Result<()> {
     match command {
         Command::Test => test::run(),
         Command::Ptx => ptx::regenerate(),
+        Command::Headers => ptx::regenerate_headers(),
         Command::Mutants => mutants::run(),
+        Command::ReleaseCheck { only } => release::run(&only),
         Command::Pack { folder } => pack::run(&folder),
     }
 }

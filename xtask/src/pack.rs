@@ -1,16 +1,18 @@
 //! Packing binaries for a GPU host that has no Rust.
 
-use crate::shell::{cargo, executables, run as execute};
+use crate::shell::{cargo, executables, root, run as execute};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-/// Builds of the program, the tests that have a GPU half, and the criterion benchmarks.
+/// Builds of the program and the examples, the tests that have a GPU half, and the criterion benchmarks.
 const BUILDS: [&str; 2] = [
-    "test --release --no-run --package warpq-cli --package warpq-tests --test cli --test suite",
-    "bench --no-run --package warpq-benches",
+    "build --release --workspace --exclude xtask --exclude warpq-model-tests --lib --bins --test cli --test suite",
+    "build --release --workspace --exclude xtask --exclude warpq-model-tests --bench cases",
 ];
+/// The sources of the CUDA C++ examples, which are built on the GPU host.
+const CPP: [&str; 4] = ["capi/cmake", "capi/include", "capi/ptx", "examples/cpp"];
 
 pub fn run(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
@@ -24,10 +26,23 @@ pub fn run(folder: &Path) -> Result<()> {
             )?;
         }
     }
-    fs::copy(
-        crate::shell::root().join("xtask/run.sh"),
-        folder.join("run"),
+    for source in CPP {
+        fs::create_dir_all(folder.join(source))?;
+        execute(
+            Command::new("cp")
+                .arg("-R")
+                .arg(root().join(source).join("."))
+                .arg(folder.join(source)),
+        )?;
+    }
+    let library = "libwarpq_capi.so";
+    execute(
+        Command::new("strip")
+            .arg("-o")
+            .arg(folder.join(library))
+            .arg(root().join("target/release").join(library)),
     )?;
+    fs::copy(root().join("xtask/run.sh"), folder.join("run"))?;
     println!(
         "Copy {} to the GPU host, and run ./run in it.",
         folder.display()

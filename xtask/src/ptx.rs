@@ -1,8 +1,8 @@
-//! The committed PTX of the built-in kernels.
+//! The committed PTX of the built-in kernels and of the interface for CUDA C++.
 
-use crate::shell::{root, run};
+use crate::shell::{cargo, root, run};
 use anyhow::{Result, ensure};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use warpq_build::{Compiled, Package, Toolchain};
 
@@ -11,12 +11,13 @@ pub fn toolchain() -> Result<Toolchain> {
     Ok(Toolchain::new(&root().join("target/warpq"))?)
 }
 
-fn folder() -> PathBuf {
-    root().join("kernels/ptx")
-}
+/// Each package whose PTX is committed, its folder, and the folder of its PTX.
+const COMMITTED: [[&str; 3]; 2] = [
+    ["warpq-kernels", "kernels", "kernels/ptx"],
+    ["warpq-capi-device", "capi/device", "capi/ptx"],
+];
 
-/// Compiles the package `name`, which lies in `folder` of the workspace.
-pub fn compile(name: &str, folder: &str) -> Result<Compiled> {
+fn compile(name: &str, folder: &str) -> Result<Compiled> {
     let package = Package {
         name: name.into(),
         folder: root().join(folder),
@@ -27,28 +28,45 @@ pub fn compile(name: &str, folder: &str) -> Result<Compiled> {
 }
 
 pub fn regenerate() -> Result<()> {
-    Ok(compile("warpq-kernels", "kernels")?.write(&folder())?)
+    for [name, source, ptx] in COMMITTED {
+        compile(name, source)?.write(&root().join(ptx))?;
+    }
+    Ok(())
+}
+
+pub fn regenerate_headers() -> Result<()> {
+    run(
+        cargo("test --quiet --package warpq-capi --test interface headers")
+            .env("WARPQ_REGENERATE", "1"),
+    )
 }
 
 pub fn check_fresh() -> Result<()> {
-    let stale = compile("warpq-kernels", "kernels")?.stale_files(&folder());
-    ensure!(
-        stale.is_empty(),
-        "run `cargo xtask ptx` with the pinned compiler; these are stale: {stale:#?}"
-    );
+    for [name, source, ptx] in COMMITTED {
+        let stale = compile(name, source)?.stale_files(&root().join(ptx));
+        ensure!(
+            stale.is_empty(),
+            "run `cargo xtask ptx` with the pinned compiler; these are stale: {stale:#?}"
+        );
+    }
     Ok(())
 }
 
 /// Assembles every committed module for the oldest card that `ptxas` knows and for an H100.
 pub fn check_assembles(ptxas: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    for file in folder().read_dir()? {
-        let file = file?.path();
-        for card in ["sm_75", "sm_90"] {
-            run(Command::new(ptxas)
-                .args(["-arch", card, "-o"])
-                .arg(scratch.path().join("out"))
-                .arg(&file))?;
+    for [_, _, folder] in COMMITTED {
+        for file in root().join(folder).read_dir()? {
+            let file = file?.path();
+            // The library has no entry point.
+            let flags = file.ends_with("warpq.ptx").then_some("--compile-only");
+            for card in ["sm_75", "sm_90"] {
+                run(Command::new(ptxas)
+                    .args(flags)
+                    .args(["-arch", card, "-o"])
+                    .arg(scratch.path().join("out"))
+                    .arg(&file))?;
+            }
         }
     }
     Ok(())

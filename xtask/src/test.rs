@@ -1,12 +1,21 @@
 //! Every check that needs no GPU and is quick enough for each change.
 
-use crate::shell::{cargo, root, run as execute};
+use crate::shell::{cargo, executables, root, run as execute};
 use crate::{ptx, setup};
-use anyhow::Result;
+use anyhow::{Context, Result};
+use std::process::Command;
 use std::time::Instant;
 
 /// The packages whose libraries are compiled for the GPU.
-const KERNEL_PACKAGES: [&str; 2] = ["warpq-kernels", "warpq-tests"];
+const KERNEL_PACKAGES: [&str; 3] = ["warpq-kernels", "warpq-tests", "warpq-capi-device"];
+
+/// The examples that also run on the CPU.
+const CPU_EXAMPLES: [&str; 4] = [
+    "example-sum",
+    "example-knapsack",
+    "example-own-kernel",
+    "example-service",
+];
 
 /// Runs one step, and says how long it took.
 pub fn step(name: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {
@@ -54,6 +63,23 @@ pub fn run() -> Result<()> {
             ))
         })?;
     }
+    step("examples", || {
+        let built = executables(&mut cargo(
+            "build --workspace --exclude warpq-model-tests --all-targets",
+        ))?;
+        CPU_EXAMPLES.iter().try_for_each(|example| {
+            let program = built
+                .iter()
+                .find(|(_, path)| path.file_stem().is_some_and(|name| name == *example));
+            execute(&mut Command::new(&program.context(*example)?.1))
+        })
+    })?;
+    step("rustdoc", || {
+        execute(
+            cargo("doc --no-deps --lib --workspace --exclude warpq-model-tests")
+                .env("RUSTDOCFLAGS", "-D warnings"),
+        )
+    })?;
     step("loom and shuttle", || {
         execute(&mut cargo("test --package warpq-model-tests"))
     })

@@ -86,43 +86,61 @@ fn renumber(text: &str, symbols: &[&str]) -> String {
     tokens(text).map(renamed).collect()
 }
 
-/// A module for each entry point in `ptx`, in the order of their names.
-pub fn split(ptx: &str) -> Result<Vec<Module>, Error> {
-    let (preamble, items) = parse(ptx);
-    let mut entries: Vec<_> = items
-        .values()
-        .filter(|item| item.is(".entry"))
-        .map(Item::name)
-        .collect();
-    entries.sort_unstable();
-    let module = |entry: &str| {
-        let mut used = Vec::new();
-        collect(entry, &items, &mut Vec::new(), &mut used);
-        let (mut declarations, mut variables, mut functions) =
-            (String::new(), String::new(), String::new());
-        for item in &used {
-            check(entry, item)?;
-            let declaration = [item.head.trim(), ";\n"];
-            match &item.body {
-                None => variables.extend(declaration),
-                Some(body) => {
-                    declarations.extend(declaration.into_iter().filter(|_| item.is(".func")));
-                    functions.extend([item.head.as_str(), body]);
-                }
+/// The name of the module that holds a crate's `extern "C"` functions, for linking into CUDA C++.
+const LIBRARY: &str = "warpq";
+
+/// The module `name`, with `roots` and all that they use.
+fn module(
+    name: &str,
+    roots: &[&str],
+    preamble: &str,
+    items: &HashMap<String, Item>,
+) -> Result<Module, Error> {
+    let (mut seen, mut used) = (Vec::new(), Vec::new());
+    for root in roots {
+        collect(root, items, &mut seen, &mut used);
+    }
+    let (mut declarations, mut variables, mut functions) =
+        (String::new(), String::new(), String::new());
+    for item in &used {
+        check(name, item)?;
+        let declaration = [item.head.trim(), ";\n"];
+        match &item.body {
+            None => variables.extend(declaration),
+            Some(body) => {
+                declarations.extend(declaration.into_iter().filter(|_| item.is(".func")));
+                functions.extend([item.head.as_str(), body]);
             }
         }
-        let own: Vec<_> = used
-            .iter()
-            .filter(|item| !item.is(".entry") && !item.is(".extern"))
-            .map(|item| item.name())
-            .collect();
-        let code = renumber(&[declarations, variables, functions].concat(), &own);
-        Ok(Module {
-            entry: entry.into(),
-            text: format!("{BANNER}{preamble}{code}"),
-        })
+    }
+    let own = used
+        .iter()
+        .filter(|item| !item.is(".extern"))
+        .map(|item| item.name());
+    let own: Vec<_> = own.filter(|name| !roots.contains(name)).collect();
+    let code = renumber(&[declarations, variables, functions].concat(), &own);
+    Ok(Module {
+        entry: name.into(),
+        text: format!("{BANNER}{preamble}{code}"),
+    })
+}
+
+/// A module for each entry point in `ptx`, in the order of their names, and one more for any exported
+/// functions whose names begin with `warpq_`.
+pub fn split(ptx: &str) -> Result<Vec<Module>, Error> {
+    let (preamble, items) = parse(ptx);
+    let mut names: Vec<_> = items.keys().map(String::as_str).collect();
+    names.sort_unstable();
+    let entries = names.iter().filter(|name| items[**name].is(".entry"));
+    let is_export = |name: &&str| {
+        name.starts_with("warpq_") && items[*name].is(".func") && items[*name].is(".visible")
     };
-    entries.into_iter().map(module).collect()
+    let exports: Vec<_> = names.iter().copied().filter(is_export).collect();
+    let library = (!exports.is_empty()).then(|| module(LIBRARY, &exports, &preamble, &items));
+    entries
+        .map(|entry| module(entry, &[entry], &preamble, &items))
+        .chain(library)
+        .collect()
 }
 
 #[cfg(test)]

@@ -1,11 +1,13 @@
 //! A GPU, through the CUDA driver.
 
-use super::gpu_memory::{GpuMemory, MappedWord};
+use super::gpu_memory::{GpuMemory, Mapped};
 use super::gpu_modules::{Function, Modules};
 use crate::{DeviceInfo, Error, GpuInfo, Grid, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUevent_flags, CUresult};
 use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result};
+use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 use warpq_core::Kernel;
 use warpq_core::kernel::{Arguments, Ptx};
@@ -18,9 +20,11 @@ const OLDEST_CARD: i32 = 7;
 
 pub struct Gpu {
     pub(super) memory: GpuMemory,
-    pub request: MappedWord,
+    pub request: Mapped<AtomicU32>,
     modules: Modules,
-    stream: Arc<CudaStream>,
+    pub stream: Arc<CudaStream>,
+    /// What keeps a borrowed stream alive. It is dropped last.
+    _stream_owner: Box<dyn Any + Send + Sync>,
 }
 
 impl Gpu {
@@ -52,7 +56,35 @@ impl Gpu {
         Ok(result::device::get_count().unwrap_or(0) as usize)
     }
 
+    /// Opens the card with this ordinal, on a stream of its own in the primary context.
     pub fn open(ordinal: usize) -> Result<(Self, DeviceInfo)> {
+        let name = Self::describe(ordinal)?.name;
+        let context = CudaContext::new(ordinal).map_err(|error| match error.0 {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::NoContext(name),
+            _ => error.into(),
+        })?;
+        Self::on_stream(context.new_stream()?, Box::new(()))
+    }
+
+    pub fn on_stream(
+        stream: Arc<CudaStream>,
+        owner: Box<dyn Any + Send + Sync>,
+    ) -> Result<(Self, DeviceInfo)> {
+        let context = stream.context().clone();
+        let info = Self::describe(context.ordinal())?;
+        context.bind_to_thread()?;
+        let gpu = Self {
+            memory: GpuMemory::new(stream.clone())?,
+            request: Mapped::new(context.clone(), 1)?,
+            modules: Modules::new(context)?,
+            stream,
+            _stream_owner: owner,
+        };
+        Ok((gpu, info))
+    }
+
+    /// What the card is, or why it will not do.
+    fn describe(ordinal: usize) -> Result<DeviceInfo> {
         let (driver, count) = (Self::start_driver()?, Self::count()?);
         if ordinal >= count {
             return Err(Error::NoGpu { ordinal, count });
@@ -66,12 +98,8 @@ impl Gpu {
         if major < OLDEST_CARD {
             return Err(Error::OldCard { name, major, minor });
         }
-        let context = CudaContext::new(ordinal).map_err(|error| match error.0 {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::NoContext(name.clone()),
-            _ => error.into(),
-        })?;
-        let stream = context.new_stream()?;
-        let info = DeviceInfo {
+        let watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0;
+        Ok(DeviceInfo {
             name,
             processors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32,
             shape: Shape::CUDA,
@@ -79,17 +107,9 @@ impl Gpu {
                 ordinal,
                 capability: (major, minor),
                 driver,
-                memory: context.total_mem()?,
-                watchdog: attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0,
+                watchdog,
             }),
-        };
-        let gpu = Self {
-            memory: GpuMemory::new(stream.clone())?,
-            request: MappedWord::new(context.clone())?,
-            modules: Modules::new(context)?,
-            stream,
-        };
-        Ok((gpu, info))
+        })
     }
 
     /// The loaded entry point of `K`.

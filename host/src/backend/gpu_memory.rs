@@ -5,7 +5,6 @@ use crate::Result;
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
 
 /// Freed memory that the pool keeps, so that the next run's allocations take microseconds.
 const KEPT_BYTES: u64 = 256 << 20;
@@ -114,41 +113,45 @@ impl Memory for GpuMemory {
     }
 }
 
-/// A word of the host's memory that the GPU can read, at the same address. Only the host writes it.
-pub struct MappedWord {
-    word: *mut u32,
+/// Zeroed words of the host's memory that the GPU can reach, at the same address. Each word must have
+/// one side that writes it: the bus has no atomic updates.
+pub struct Mapped<T> {
+    words: *mut [T],
     context: Arc<CudaContext>,
 }
 
-// SAFETY: the word is accessed only by atomics.
-unsafe impl Send for MappedWord {}
+// SAFETY: the words are lent only as shared references.
+unsafe impl<T: Sync> Send for Mapped<T> {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for MappedWord {}
+unsafe impl<T: Sync> Sync for Mapped<T> {}
 
-impl MappedWord {
-    pub fn new(context: Arc<CudaContext>) -> Result<Self> {
+impl<T: Default> Mapped<T> {
+    pub fn new(context: Arc<CudaContext>, len: usize) -> Result<Self> {
         context.bind_to_thread()?;
-        // SAFETY: the allocation is written before it is read.
+        // SAFETY: the allocation is page-aligned, and written before it is read.
         unsafe {
-            let word = result::malloc_host(size_of::<u32>(), sys::CU_MEMHOSTALLOC_DEVICEMAP)?
-                .cast::<u32>();
-            word.write(0);
-            Ok(Self { word, context })
+            let start = result::malloc_host(len * size_of::<T>(), sys::CU_MEMHOSTALLOC_DEVICEMAP)?
+                .cast::<T>();
+            (0..len).for_each(|index| start.add(index).write(T::default()));
+            Ok(Self {
+                words: std::ptr::slice_from_raw_parts_mut(start, len),
+                context,
+            })
         }
-    }
-
-    pub fn word(&self) -> &AtomicU32 {
-        // SAFETY: aligned, and alive as long as `self`.
-        unsafe { AtomicU32::from_ptr(self.word) }
     }
 }
 
-impl Drop for MappedWord {
+impl<T> AsRef<[T]> for Mapped<T> {
+    fn as_ref(&self) -> &[T] {
+        // SAFETY: initialized, and alive as long as `self`.
+        unsafe { &*self.words }
+    }
+}
+
+impl<T> Drop for Mapped<T> {
     fn drop(&mut self) {
-        // SAFETY: the allocation is ours, and a launch keeps its device alive.
-        let _ = self
-            .context
-            .bind_to_thread()
-            .and_then(|()| unsafe { result::free_host(self.word.cast()) });
+        // SAFETY: the allocation is ours, and a launch that uses it borrows its owner.
+        let free = |()| unsafe { result::free_host(self.words.cast()) };
+        let _ = self.context.bind_to_thread().and_then(free);
     }
 }

@@ -9,7 +9,7 @@ pub use gpu::Gpu;
 pub use host::{Host, Workers};
 
 use crate::Result;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 pub enum Backend {
     Gpu(Gpu),
@@ -48,10 +48,18 @@ impl Backend {
         self.memory().available()
     }
 
+    /// Zeroed words that the host and the device both reach, at the same address.
+    pub fn shared_words(&self, len: usize) -> Result<Box<dyn AsRef<[AtomicU64]> + Send + Sync>> {
+        Ok(match self {
+            Self::Gpu(gpu) => Box::new(gpu_memory::Mapped::new(gpu.stream.context().clone(), len)?),
+            Self::Host(_) => Box::new((0..len).map(|_| AtomicU64::new(0)).collect::<Vec<_>>()),
+        })
+    }
+
     /// The word through which the host asks a running launch to stop.
     pub fn request_word(&self) -> &AtomicU32 {
         match self {
-            Self::Gpu(gpu) => gpu.request.word(),
+            Self::Gpu(gpu) => &gpu.request.as_ref()[0],
             Self::Host(host) => &host.request,
         }
     }

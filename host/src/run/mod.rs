@@ -3,10 +3,12 @@
 //! Suspend and resume is the one mechanism behind growth, time slices, deadlines, cancellation and
 //! taking turns.
 
+mod background;
 mod options;
 mod pool;
 mod storage;
 
+pub use background::Background;
 pub use options::{Options, Progress, Report};
 
 use crate::cancel::Patience;

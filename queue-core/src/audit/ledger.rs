@@ -1,5 +1,6 @@
 //! The record of which items were consumed.
 
+use super::Tagged;
 use crate::{Atomics, Param, View};
 use bytemuck::{Pod, Zeroable};
 
@@ -81,6 +82,12 @@ impl<'a> Ledger<'a> {
         }
     }
 
+    /// Tags `item` with the next id, counting from 0.
+    #[inline(always)]
+    pub fn tag<T: Pod>(&self, item: T) -> Tagged<T> {
+        Tagged::new(self.issue(0, 1), item)
+    }
+
     /// Records that the item `id` was consumed, and whether it was `whole`. An id that was never
     /// issued counts as damage.
     #[inline(always)]
@@ -90,7 +97,7 @@ impl<'a> Ledger<'a> {
 
     /// As [`Ledger::consume`], but does nothing if a whole item's bit does not exist yet.
     #[inline(always)]
-    pub(super) fn try_consume(&self, id: u64, whole: bool) -> Option<Verdict> {
+    pub(crate) fn try_consume(&self, id: u64, whole: bool) -> Option<Verdict> {
         let word = self.locate(id);
         (word.is_some() || !whole).then(|| self.settle(id, whole, word))
     }

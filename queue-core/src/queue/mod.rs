@@ -22,6 +22,7 @@ mod per_chunk;
 mod per_item;
 mod port;
 mod ticket;
+mod worklist;
 
 pub use admitted::{Sharded, TryFifo};
 pub use layout::{Counters, Layout, QueueView, RawQueue};
@@ -30,6 +31,7 @@ pub use per_chunk::PerChunk;
 pub use per_item::PerItem;
 pub use port::{Port, Refused, Stopped};
 pub use ticket::Fifo;
+pub use worklist::{Next, Worklist};
 
 use crate::platform::{Interrupted, Warp};
 use bytemuck::Pod;

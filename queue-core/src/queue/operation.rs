@@ -20,10 +20,20 @@ pub trait Operation<T: Pod> {
 
     /// The number of this lane's item in `row`, if it has one there.
     fn item_in(&self, row: Range<u32>) -> Option<u32>;
+    /// Is given a popped item, or returns one to push.
+    fn handle(&mut self, item: u32, value: T) -> T;
+
     /// Pushes only: gives up the item, which is now certain to enter the queue.
-    fn supply(&mut self, item: u32) -> T;
+    #[inline(always)]
+    fn supply(&mut self, item: u32) -> T {
+        self.handle(item, T::zeroed())
+    }
+
     /// Pops only: takes the item.
-    fn deliver(&mut self, item: u32, value: T);
+    #[inline(always)]
+    fn deliver(&mut self, item: u32, value: T) {
+        self.handle(item, value);
+    }
 
     /// Moves `item` into or out of `slot`.
     ///
@@ -116,28 +126,27 @@ impl Iterator for Pieces {
 }
 
 /// Up to one item from or for each lane, numbered in lane order.
-pub struct Single<T, const PUSH: bool> {
+pub struct Single<F, const PUSH: bool> {
     /// This lane's number among those that take part, or `u32::MAX` if it does not.
     rank: u32,
-    /// The item not yet pushed, or the item popped.
-    pub value: Option<T>,
+    handle: F,
 }
 
-impl<T, const PUSH: bool> Single<T, PUSH> {
+impl<F, const PUSH: bool> Single<F, PUSH> {
     /// Collective. Returns the operation and its number of items.
     #[inline(always)]
-    pub fn new(warp: impl Warp, takes_part: bool, value: Option<T>) -> (Self, u32) {
+    pub fn new(warp: impl Warp, takes_part: bool, handle: F) -> (Self, u32) {
         let mask = warp.ballot(takes_part);
         let rank = if takes_part {
             warp.rank_in(mask)
         } else {
             u32::MAX
         };
-        (Self { rank, value }, mask.count_ones())
+        (Self { rank, handle }, mask.count_ones())
     }
 }
 
-impl<T: Pod, const PUSH: bool> Operation<T> for Single<T, PUSH> {
+impl<T: Pod, F: FnMut(u32, T) -> T, const PUSH: bool> Operation<T> for Single<F, PUSH> {
     const SIDE: Side = if PUSH { Side::Push } else { Side::Pop };
     const SINGLE: bool = true;
 
@@ -147,18 +156,12 @@ impl<T: Pod, const PUSH: bool> Operation<T> for Single<T, PUSH> {
     }
 
     #[inline(always)]
-    fn supply(&mut self, _: u32) -> T {
-        self.value.take().unwrap_or(T::zeroed())
-    }
-
-    #[inline(always)]
-    fn deliver(&mut self, _: u32, value: T) {
-        self.value = Some(value);
+    fn handle(&mut self, item: u32, value: T) -> T {
+        (self.handle)(item, value)
     }
 }
 
-/// Any number of items, which `handle` makes or takes: it is given a popped item and returns one to
-/// push.
+/// Any number of items, dealt out to the lanes in turn.
 pub struct Bulk<F, const PUSH: bool> {
     pub lane: u32,
     pub handle: F,
@@ -174,12 +177,7 @@ impl<T: Pod, F: FnMut(u32, T) -> T, const PUSH: bool> Operation<T> for Bulk<F, P
     }
 
     #[inline(always)]
-    fn supply(&mut self, item: u32) -> T {
-        (self.handle)(item, T::zeroed())
-    }
-
-    #[inline(always)]
-    fn deliver(&mut self, item: u32, value: T) {
-        (self.handle)(item, value);
+    fn handle(&mut self, item: u32, value: T) -> T {
+        (self.handle)(item, value)
     }
 }

@@ -60,18 +60,29 @@ impl<'a, T: Pod, K: Kind, W: Warp> Port<'a, T, K, W> {
         }
     }
 
+    /// What this port has learnt, for code that cannot keep the port itself between operations.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn memory(&mut self) -> &mut [bool; 2] {
+        &mut self.wary
+    }
+
     /// Collective. Pushes each lane's item, if it has one, in lane order. Waits for room.
     #[inline(always)]
-    pub fn push(&mut self, item: Option<T>) -> Result<(), Stopped<T>> {
-        let (mut push, count) = Single::<T, true>::new(self.warp, item.is_some(), item);
-        held(K::transfer(self, &mut push, count), push.value).map(drop)
+    pub fn push(&mut self, mut item: Option<T>) -> Result<(), Stopped<T>> {
+        let (mut push, count) = Single::<_, true>::new(self.warp, item.is_some(), |_, none| {
+            item.take().unwrap_or(none)
+        });
+        held(K::transfer(self, &mut push, count), item).map(drop)
     }
 
     /// Collective. Pops an item for each lane that wants one, in lane order. Waits for them all.
     #[inline(always)]
     pub fn pop(&mut self, want: bool) -> Result<Option<T>, Stopped<T>> {
-        let (mut pop, count) = Single::<T, false>::new(self.warp, want, None);
-        held(K::transfer(self, &mut pop, count), pop.value)
+        let mut item = None;
+        let (mut pop, count) =
+            Single::<_, false>::new(self.warp, want, |_, value| *item.insert(value));
+        held(K::transfer(self, &mut pop, count), item)
     }
 
     /// Collective. Pushes `make(0)` to `make(count - 1)`, and waits for room.
@@ -99,16 +110,34 @@ impl<'a, T: Pod, K: Kind, W: Warp> Port<'a, T, K, W> {
 impl<T: Pod, K: TryKind, W: Warp> Port<'_, T, K, W> {
     /// Collective. As [`Port::push`], but hands back the items that find no room.
     #[inline(always)]
-    pub fn try_push(&mut self, item: Option<T>) -> Result<Refused<T>, Stopped<T>> {
-        let (mut push, count) = Single::<T, true>::new(self.warp, item.is_some(), item);
-        held(K::try_transfer(self, &mut push, 0..count), push.value).map(Refused)
+    pub fn try_push(&mut self, mut item: Option<T>) -> Result<Refused<T>, Stopped<T>> {
+        let outcome = self.try_push_with(item.is_some(), || item.take().unwrap_or(T::zeroed()));
+        held(outcome, item).map(Refused)
+    }
+
+    /// Collective. As [`Port::try_push`], but calls `make` for a lane's item only once it has a place.
+    #[inline(always)]
+    pub fn try_push_with(
+        &mut self,
+        has_one: bool,
+        mut make: impl FnMut() -> T,
+    ) -> Result<Refused<()>, Interrupted> {
+        let mut unsent = has_one;
+        let (mut push, count) = Single::<_, true>::new(self.warp, has_one, |_, _: T| {
+            unsent = false;
+            make()
+        });
+        K::try_transfer(self, &mut push, 0..count)?;
+        Ok(Refused(unsent.then_some(())))
     }
 
     /// Collective. As [`Port::pop`], but gives `None` to the lanes that find no item.
     #[inline(always)]
     pub fn try_pop(&mut self, want: bool) -> Result<Option<T>, Stopped<T>> {
-        let (mut pop, count) = Single::<T, false>::new(self.warp, want, None);
-        held(K::try_transfer(self, &mut pop, 0..count), pop.value)
+        let mut item = None;
+        let (mut pop, count) =
+            Single::<_, false>::new(self.warp, want, |_, value| *item.insert(value));
+        held(K::try_transfer(self, &mut pop, 0..count), item)
     }
 
     /// Collective. As [`Port::push_bulk`], but only the first items, as many as fit. Returns how

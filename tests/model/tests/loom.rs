@@ -232,7 +232,7 @@ fn four_lanes_divide_short_ranges() {
 
 #[test]
 fn a_long_range_is_split_below_a_newer_item() {
-    let seeds = [Shape::new(Shape::FAN, 20), Shape::new(Shape::CHAIN, 9)];
+    let seeds = [Shape::new(Shape::CHAIN, 9), Shape::new(Shape::FAN, 20)];
     sample(move || run_shapes(warps(2, 2), &seeds, 21));
 }
 
@@ -384,4 +384,19 @@ fn the_grid_barrier_stops_all_blocks_in_one_round() {
         );
         assert_eq!(laps.to_vec().unwrap(), [2, 2]);
     });
+}
+
+#[test]
+fn a_worklist_ends_exactly() {
+    let run = |model, heights: &[u32]| {
+        warpq_tests::driver::run_own_loop(
+            &Device::model(model),
+            heights,
+            16,
+            &LaunchOptions::default(),
+        )
+        .unwrap()
+    };
+    check(2, move || assert_eq!(run(warps(1, 2), &[1]), [0, 2, 0, 0]));
+    sample(move || assert_eq!(run(warps(2, 2), &[0, 1]), [0, 3, 0, 0]));
 }

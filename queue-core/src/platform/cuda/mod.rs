@@ -79,6 +79,21 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
     });
 }
 
+/// The calling lane of a kernel that is not warpq's, such as one in CUDA C++.
+///
+/// # Safety
+/// The launch is one-dimensional, in whole warps, and `launch` points into this GPU's memory. The code
+/// that is given the warp uses no shared or warp-local memory, and does not panic.
+#[inline(always)]
+pub unsafe fn foreign(launch: Launch) -> impl Warp {
+    Cuda {
+        launch,
+        lane: thread_index() % 32,
+        in_block: thread_index() / 32,
+        local: 0,
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Cuda {
     launch: Launch,

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.24)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES native)
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+project(warpq_examples LANGUAGES CXX CUDA)
+
+include(../../capi/cmake/warpq.cmake)
+
+foreach(example tree throughput)
+  add_executable(${example} ${example}.cu)
+  warpq_link(${example})
+endforeach()

@@ -1,0 +1,192 @@
+//! A kernel that stays up and answers the host's requests.
+//!
+//! A thread of the service launches the kernel whenever a request is unanswered. The kernel leaves when
+//! it is idle, at each slice and when another thread wants the device, so it wedges nothing.
+
+mod mailboxes;
+
+pub use mailboxes::{Pending, Service};
+
+use crate::cancel::Patience;
+use crate::launch::WARPS_PER_BLOCK;
+use crate::{AuditLog, AuditReport, Buffer, Cancel, Device, Error, Grid, Result};
+use std::thread;
+use std::time::Duration;
+use warpq_core::kernel::Ptx;
+use warpq_core::service::{AuditedHandler, CompiledHandler, Handler, Server};
+
+/// The requests that the audit has room for before it first grows.
+const FIRST_IDS: u64 = 1 << 16;
+
+/// How to [serve](Device::serve).
+#[derive(Clone, Debug)]
+pub struct ServiceOptions {
+    /// The most requests in flight, up to 2<sup>20</sup>. Each has a lane that polls for it, so more
+    /// serve slow handlers better and add latency. By default 512.
+    pub capacity: usize,
+    /// The time without a request after which the kernel leaves. By default 1 ms.
+    pub idle: Duration,
+    /// The longest that one launch runs. By default 100 ms.
+    pub slice: Duration,
+    /// Proves that each request was handled exactly once, whole.
+    pub audit: bool,
+}
+
+impl Default for ServiceOptions {
+    fn default() -> Self {
+        Self {
+            capacity: 512,
+            idle: Duration::from_millis(1),
+            slice: Duration::from_millis(100),
+            audit: false,
+        }
+    }
+}
+
+/// A service that has shut down.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ServiceReport {
+    /// The requests, all of which were answered.
+    pub requests: u64,
+    /// How often the kernel was launched.
+    pub launches: u64,
+    /// The audit, if one was asked for. It is clean.
+    pub audit: Option<AuditReport>,
+}
+
+impl Device {
+    /// Keeps `handler` resident while `client` runs. Any number of threads may use the service that it is
+    /// given. When `client` returns, all that was submitted is answered and the kernel leaves.
+    pub fn serve<H: CompiledHandler, R>(
+        &self,
+        handler: H,
+        options: &ServiceOptions,
+        client: impl FnOnce(&Service<H::Request, H::Response>) -> Result<R>,
+    ) -> Result<(R, ServiceReport)> {
+        self.check_views(&handler)?;
+        if self.turns().is_held_here() {
+            return Err(Error::Invalid(
+                "a service cannot start while this thread holds the device".into(),
+            ));
+        }
+        let (service, closing) = (Service::new(self, options)?, Cancel::new());
+        let mut launcher = Launcher {
+            device: self,
+            options,
+            answered: self.zeros(options.capacity)?,
+            activity: self.zeros(1)?,
+            audit: options
+                .audit
+                .then(|| AuditLog::with_capacity(self, FIRST_IDS))
+                .transpose()?,
+            launches: 0,
+            patience: Patience::new(None, &Some(closing.clone())),
+        };
+        let (result, served) = thread::scope(|scope| {
+            let launching =
+                scope.spawn(|| service.while_open(|| launcher.launch(handler, &service)));
+            let result = service.close_after(|| client(&service), || closing.cancel());
+            (
+                result,
+                launching
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
+        served?;
+        let requests = service.submitted();
+        let audit = launcher
+            .audit
+            .map(|mut log| log.expect(requests).and_then(|()| log.report()))
+            .transpose()?;
+        // Freeing mapped memory may wait for a running kernel.
+        let _turn = self.turn();
+        drop(service);
+        match audit {
+            Some(audit) if !audit.is_clean() => Err(Error::Audit(Box::new(audit))),
+            audit => Ok((
+                result?,
+                ServiceReport {
+                    requests,
+                    launches: launcher.launches,
+                    audit,
+                },
+            )),
+        }
+    }
+}
+
+struct Launcher<'a> {
+    device: &'a Device,
+    options: &'a ServiceOptions,
+    answered: Buffer<u32>,
+    activity: Buffer<u32>,
+    audit: Option<AuditLog>,
+    launches: u64,
+    /// Cancelled at the shutdown, after which a launch only serves what is there.
+    patience: Patience,
+}
+
+impl Launcher<'_> {
+    fn launch<H: CompiledHandler>(
+        &mut self,
+        handler: H,
+        service: &Service<H::Request, H::Response>,
+    ) -> Result<()> {
+        let mut audit = self.audit.take();
+        let result = match &mut audit {
+            None => self.launch_server(handler, H::plain(), service),
+            Some(log) => log.expect(service.submitted()).and_then(|()| {
+                self.launch_server(
+                    AuditedHandler {
+                        ledger: log.ledger(),
+                        handler,
+                    },
+                    H::audited(),
+                    service,
+                )
+            }),
+        };
+        self.audit = audit;
+        self.launches += 1;
+        result
+    }
+
+    fn launch_server<H: Handler, Q, R>(
+        &mut self,
+        handler: H,
+        ptx: &'static Ptx,
+        service: &Service<Q, R>,
+    ) -> Result<()> {
+        let (device, info) = (self.device, self.device.info());
+        let _turn = device.turn();
+        let full = device.full_grid::<Server<'_, H>>(ptx, None)?;
+        let blocks = match info.gpu {
+            Some(_) => {
+                self.options
+                    .capacity
+                    .div_ceil((WARPS_PER_BLOCK * info.shape.lanes) as usize) as u32
+            }
+            // The clients need cores too.
+            None => full.blocks.div_ceil(2),
+        };
+        let grid = Grid {
+            blocks: blocks.min(full.blocks),
+            ..full
+        };
+        let [requests, responses] = service.views(device);
+        let idle_ns = self.options.idle.as_nanos().try_into().unwrap_or(u64::MAX);
+        let server = Server {
+            requests,
+            responses,
+            answered: self.answered.atomics(),
+            activity: self.activity.atomics(),
+            idle_ns,
+            handler,
+        };
+        // SAFETY: all views are this device's, and the PTX is the server's.
+        unsafe { device.run_kernel(&server, ptx, grid, &self.patience, Some(self.options.slice)) }
+            .map(drop)
+    }
+}

@@ -1,0 +1,209 @@
+//! The device's side of a resident service.
+//!
+//! Host and device share *mailboxes* in the host's memory, each served by one lane. A message is cut
+//! into 32-bit parts, and each part shares a 64-bit word with the mailbox's sequence number. A reader
+//! that finds the new number in every word has the whole message, so no fence crosses the bus, and each
+//! word has one writer.
+
+use crate::audit::{Ledger, Tagged};
+use crate::kernel::Ptx;
+use crate::param::{Borrowed, layout_hash};
+use crate::platform::{Flags, word_from_bytes};
+use crate::{Atomics, Kernel, Param, Warp};
+use bytemuck::Pod;
+
+/// What a service does with one request. Declare one with [`service`](macro@crate::service).
+pub trait Handler: Param {
+    /// What the host submits.
+    type Request: Pod + Send + Sync;
+    /// What it gets back.
+    type Response: Pod + Send + Sync;
+
+    /// Answers a request. Many run at once, in no fixed order.
+    fn handle(&self, request: Self::Request) -> Self::Response;
+
+    /// Answers a request, or puts it off until the next launch.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn try_handle(&self, request: Self::Request) -> Option<Self::Response> {
+        Some(self.handle(request))
+    }
+}
+
+/// A [`Handler`] with entry points. [`service`](macro@crate::service) implements it.
+///
+/// # Safety
+/// The PTX was compiled from this type.
+pub unsafe trait CompiledHandler: Handler {
+    /// The [`Server`] of this handler.
+    fn plain() -> &'static Ptx;
+    /// The server of this handler under the audit.
+    fn audited() -> &'static Ptx;
+}
+
+/// `H`, with every request marked in a ledger.
+#[derive(Clone, Copy, Param)]
+#[repr(C)]
+pub struct AuditedHandler<'a, H: Handler> {
+    /// Where requests are marked.
+    pub ledger: Ledger<'a>,
+    /// The handler under audit.
+    pub handler: H,
+}
+
+impl<H: Handler> Handler for AuditedHandler<'_, H> {
+    type Request = Tagged<H::Request>;
+    type Response = H::Response;
+
+    #[inline(always)]
+    fn handle(&self, request: Self::Request) -> Self::Response {
+        self.handler.handle(request.item())
+    }
+
+    #[inline(always)]
+    fn try_handle(&self, request: Self::Request) -> Option<Self::Response> {
+        self.ledger.try_consume(request.id(), request.is_whole())?;
+        Some(self.handle(request))
+    }
+}
+
+/// The words that a message of type `T` takes.
+pub const fn words_of<T>() -> usize {
+    if size_of::<T>() == 0 {
+        1
+    } else {
+        size_of::<T>().div_ceil(4)
+    }
+}
+
+/// Passes each word of `message`, numbered, to `store`.
+#[inline(always)]
+pub fn send<T: Pod>(message: T, sequence: u32, mut store: impl FnMut(usize, u64)) {
+    let bytes = bytemuck::bytes_of(&message);
+    for word in 0..words_of::<T>() {
+        let part = word_from_bytes(&bytes[4 * word..bytes.len().min(4 * word + 4)]);
+        store(word, u64::from(sequence) << 32 | u64::from(part));
+    }
+}
+
+/// The message with this sequence number, if all the words that `load` gives belong to it.
+#[inline(always)]
+pub fn receive<T: Pod>(sequence: u32, mut load: impl FnMut(usize) -> u64) -> Option<T> {
+    let (mut message, mut mismatch) = (T::zeroed(), 0);
+    for word in 0..words_of::<T>() {
+        let bits = load(word);
+        mismatch |= (bits >> 32) as u32 ^ sequence;
+        let part =
+            &mut bytemuck::bytes_of_mut(&mut message)[4 * word..size_of::<T>().min(4 * word + 4)];
+        part.copy_from_slice(&bits.to_le_bytes()[..part.len()]);
+    }
+    (mismatch == 0).then_some(message)
+}
+
+/// The kernel that serves the mailboxes until it is stopped or has been idle for a while.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Server<'a, H: Handler> {
+    /// Word `w` of mailbox `m` is at `w * mailboxes + m`, so that a warp's loads are adjacent.
+    pub requests: Atomics<'a, u64>,
+    /// As `requests`.
+    pub responses: Atomics<'a, u64>,
+    /// For each mailbox, the sequence number that was last answered.
+    pub answered: Atomics<'a, u32>,
+    /// One element: how often any warp has found work.
+    pub activity: Atomics<'a, u32>,
+    /// The time without work after which the kernel leaves.
+    pub idle_ns: u64,
+    /// What answers.
+    pub handler: H,
+}
+
+// SAFETY: `repr(C)`, and every view is reported.
+unsafe impl<H: Handler> Param for Server<'_, H> {
+    const LAYOUT: u64 = layout_hash(
+        "Server",
+        &[
+            size_of::<Self>() as u64,
+            H::LAYOUT,
+            H::Request::LAYOUT,
+            H::Response::LAYOUT,
+        ],
+    );
+
+    fn visit(&self, found: &mut dyn FnMut(Borrowed)) {
+        self.requests.visit(found);
+        self.responses.visit(found);
+        self.answered.visit(found);
+        self.activity.visit(found);
+        self.handler.visit(found);
+    }
+}
+
+impl<H: Handler> Server<'_, H> {
+    /// Answers the request in `mailbox`, if there is one, and says whether there was.
+    #[inline(always)]
+    fn serve(&self, warp: impl Warp, mailbox: usize) -> bool {
+        let at = |word: usize| word * self.answered.len() + mailbox;
+        let sequence = self.answered.load(mailbox).wrapping_add(1);
+        let Some(request) = receive(sequence, |word| {
+            warp.load_volatile(self.requests.atom(at(word)))
+        }) else {
+            return false;
+        };
+        let Some(response) = self.handler.try_handle(request) else {
+            warp.raise(Flags::GROW_LEDGER);
+            return false;
+        };
+        send(response, sequence, |word, bits| {
+            warp.store_volatile(self.responses.atom(at(word)), bits)
+        });
+        self.answered.store(mailbox, sequence);
+        true
+    }
+
+    /// Collective. Serves each of this warp's mailboxes once, and says whether any had a request.
+    #[inline(always)]
+    fn make_round(&self, warp: impl Warp) -> bool {
+        let mut mailbox = (warp.index() * warp.lanes() + warp.lane()) as usize;
+        let mut found = false;
+        while mailbox < self.answered.len() {
+            found |= self.serve(warp, mailbox);
+            mailbox += (warp.count() * warp.lanes()) as usize;
+        }
+        warp.any(found)
+    }
+}
+
+impl<H: Handler> Kernel for Server<'_, H> {
+    /// Every warp makes a round before it obeys a stop, so a block that starts late is served too.
+    #[inline(always)]
+    fn run(&self, warp: impl Warp) {
+        let (mut activity, mut active_at) = (0, warp.now());
+        let mut is_idle = || {
+            let (seen, now) = (self.activity.load(0), warp.now());
+            if core::mem::replace(&mut activity, seen) != seen {
+                active_at = now;
+            }
+            now.saturating_sub(active_at) > self.idle_ns
+        };
+        let mut fruitless = 0;
+        for round in 1_u64.. {
+            if !self.make_round(warp) {
+                fruitless += 1;
+                warp.pause(fruitless, 0);
+            } else {
+                fruitless = 0;
+                if warp.is_leader() {
+                    self.activity.fetch_add(0, 1);
+                }
+            }
+            let looks_up = round.is_multiple_of(16);
+            if looks_up && warp.any(warp.is_leader() && is_idle()) {
+                warp.raise(Flags::FINISHED);
+            }
+            if looks_up && warp.stopping() {
+                return;
+            }
+        }
+    }
+}
