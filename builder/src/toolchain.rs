@@ -85,7 +85,9 @@ impl Toolchain {
             .args([subcommand, "--target", TARGET])
             .env(
                 "CARGO_ENCODED_RUSTFLAGS",
-                [&FLAGS[..], &[INLINE_ALL, &sysroot]].concat().join("\x1f"),
+                [&FLAGS[..], &[INLINE_ALL, "-Zverbose-asm", &sysroot]]
+                    .concat()
+                    .join("\x1f"),
             )
             .env("CARGO_TARGET_DIR", &target_dir)
             .env("CARGO_BUILD_BUILD_DIR", &target_dir)

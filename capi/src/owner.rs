@@ -158,7 +158,8 @@ impl Owner {
             ));
         }
         self.rebuild(&tagged)?;
-        Ok(self.log.expect(first + count)?)
+        self.log.expect(first + count)?;
+        self.wait_for_gpu()
     }
 
     pub fn finish(&mut self, queued: &mut u64) -> Result<(), Failure> {
@@ -180,7 +181,7 @@ impl Owner {
     fn rebuild(&mut self, bytes: &[u8]) -> Result<usize, Failure> {
         let len = self.queue.append(bytes)?;
         self.counts.write(0, &[len as u32, 0])?;
-        Ok(len)
+        self.wait_for_gpu().map(|()| len)
     }
 
     pub fn audit(&self) -> Result<AuditReport, Failure> {

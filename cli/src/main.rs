@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod graph_input;
 mod output;
 mod session;
 
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
     let run_error = match error.downcast_ref() {
         Some(BenchError::WrongAnswer) => return 1.into(),
         Some(BenchError::Run(error)) => Some(error),
+        Some(BenchError::Graph(_)) => None,
         None => error.downcast_ref(),
     };
     match run_error {

@@ -3,7 +3,7 @@
 use crate::Failure;
 use crate::arguments::{Common, DeviceChoice, Limits};
 use crate::output::{Record, note};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
 use std::sync::Arc;
@@ -81,20 +81,27 @@ impl Session {
         results
     }
 
-    /// Repeats a run whose `answer` must not change. Returns the run with the median time.
-    pub fn median_run<R, A: PartialEq>(
+    /// Repeats a run that gives an answer, its time and its details. The answer must not change. Returns
+    /// it with the details of the run that had the median time.
+    pub fn median_run<A: PartialEq, D>(
         &self,
-        run: impl FnMut() -> Result<R>,
-        answer_and_time: impl Fn(&R) -> (A, Duration),
-    ) -> Result<R> {
-        let mut runs = self.repeat(1, run)?;
-        let first = answer_and_time(&runs[0]).0;
-        ensure!(
-            runs.iter().all(|run| answer_and_time(run).0 == first),
-            Failure("the repeated runs gave different answers".into())
-        );
-        runs.sort_by_key(|run| answer_and_time(run).1);
-        Ok(runs.swap_remove(runs.len() / 2))
+        mut run: impl FnMut() -> Result<(A, Duration, D)>,
+    ) -> Result<(A, D)> {
+        let mut first = None;
+        let mut runs = self.repeat(1, || {
+            let (answer, time, details) = run()?;
+            ensure!(
+                first.as_ref().is_none_or(|first| *first == answer),
+                Failure("the repeated runs gave different answers".into())
+            );
+            first = Some(answer);
+            Ok((time, details))
+        })?;
+        runs.sort_by_key(|(time, _)| *time);
+        Ok((
+            first.context("there was no run")?,
+            runs.swap_remove(runs.len() / 2).1,
+        ))
     }
 
     /// Prints a command's result, after the device.

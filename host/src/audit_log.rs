@@ -136,6 +136,15 @@ impl AuditLog {
         self.bitmap.block().bytes()
     }
 
+    /// Whether any id has been issued that has no bit.
+    pub(crate) fn is_short(&self) -> Result<bool> {
+        Ok(self
+            .layout
+            .iter()
+            .zip(self.issued()?)
+            .any(|(series, issued)| issued > series.capacity))
+    }
+
     /// Makes room for several times the ids issued so far, if that takes at most `spare_bytes`.
     pub(crate) fn grow(&mut self, spare_bytes: usize) -> Result<bool> {
         let issued = self.issued()?;

@@ -161,9 +161,8 @@ impl Device {
         let _turn = self.turn();
         match self.backend() {
             Backend::Gpu(gpu) => {
-                let start = gpu.mark_time()?;
-                let result = work()?;
-                Ok((result, gpu.time_since(&start)?))
+                let lap = gpu.memory.stopwatch.start();
+                Ok((work()?, lap.stop()?))
             }
             Backend::Host(_) => {
                 let start = Instant::now();

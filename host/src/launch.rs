@@ -2,16 +2,14 @@
 
 use crate::backend::Backend;
 use crate::cancel::Patience;
-use crate::memory::{Block, Region};
+use crate::launch_state::LaunchState;
 use crate::owned_queue::Contents;
 use crate::{Cancel, Device, Error, Result, StopReason};
-use std::mem::offset_of;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use warpq_core::Kernel;
-use warpq_core::kernel::{Arguments, CompiledKernel, Ptx};
+use warpq_core::kernel::{CompiledKernel, Ptx};
 use warpq_core::param::{Borrowed, Param};
-use warpq_core::platform::{Fault, Flags, Launch, Signals};
+use warpq_core::platform::Flags;
 
 /// One warp for each of a multiprocessor's schedulers.
 pub(crate) const WARPS_PER_BLOCK: u32 = 4;
@@ -88,8 +86,10 @@ impl Device {
         let _turn = self.turn_within(&patience)?;
         let grid = self.grid::<K>(options)?;
         patience.check()?;
+        let state = LaunchState::new(self, 0)?;
         // SAFETY: the views are this device's, and the PTX is the kernel's.
-        let outcome = unsafe { self.run_kernel(&kernel, K::ptx(), grid, &patience, None) };
+        let outcome = unsafe { state.launch(&kernel, K::ptx(), grid, (&patience, None)) }
+            .map(|ending| ending.flags);
         if matches!(outcome, Err(Error::Panic { .. } | Error::Thread(_)))
             || outcome
                 .as_ref()
@@ -169,68 +169,5 @@ impl Device {
             }
         });
         result
-    }
-
-    /// Runs `kernel` to its end, with the turn in hand, and returns why it stopped, if it did. With a
-    /// `slice` the launch is one that can be resumed: it stops after that long, or for another thread.
-    ///
-    /// # Safety
-    /// The kernel points only into this device's memory, and `ptx` was compiled from it.
-    pub(crate) unsafe fn run_kernel<K: Kernel>(
-        &self,
-        kernel: &K,
-        ptx: &'static Ptx,
-        grid: Grid,
-        patience: &Patience,
-        slice: Option<Duration>,
-    ) -> Result<Flags> {
-        let signals = Block::zeroed(self, 1, size_of::<Signals>())?;
-        let request = self.backend().request_word();
-        let time_limit = patience.time_left().into_iter().chain(slice).min();
-        let time_limit_ns = time_limit.and_then(|limit| limit.as_nanos().try_into().ok());
-        // SAFETY: both outlive the launch, and the device can read the request word at this address.
-        let launch = unsafe {
-            Launch::new(
-                signals.address(0),
-                request.as_ptr(),
-                time_limit_ns.unwrap_or(u64::MAX),
-            )
-        };
-        // SAFETY: the caller's promise.
-        let run = || unsafe {
-            match self.backend() {
-                Backend::Gpu(gpu) => gpu.run(
-                    &*gpu.function::<K>(ptx)?,
-                    Arguments {
-                        launch,
-                        kernel: *kernel,
-                    },
-                    grid,
-                ),
-                Backend::Host(host) => host.run(kernel, &launch, grid.blocks),
-            }
-        };
-        request.store(0, Relaxed);
-        self.turns().set_suspendable(slice.is_some());
-        let outcome = match &patience.cancel {
-            Some(cancel) => cancel.during(self, run),
-            None => run(),
-        };
-        self.turns().set_suspendable(false);
-        outcome?;
-        let flags: Flags = signals.region().read_one(offset_of!(Signals, flags))?;
-        if flags.has(Flags::PANICKED) {
-            let fault: Fault = signals.region().read_one(offset_of!(Signals, fault))?;
-            let len = fault.file_len as usize;
-            // SAFETY: the name is a constant of the module, which stays loaded.
-            let name = unsafe { Region::new(self, fault.file as *mut u8, len) }.read(0, len)?;
-            let file = String::from_utf8_lossy(&name).into_owned();
-            return Err(Error::Panic {
-                file,
-                line: fault.line,
-                message: None,
-            });
-        }
-        Ok(flags)
     }
 }

@@ -57,6 +57,8 @@ mod interop;
 #[cfg(not(target_os = "cuda"))]
 mod launch;
 #[cfg(not(target_os = "cuda"))]
+mod launch_state;
+#[cfg(not(target_os = "cuda"))]
 mod memory;
 #[cfg(not(target_os = "cuda"))]
 mod owned_list;
@@ -80,5 +82,5 @@ on_the_host! {
     pub use owned_queue::Queue;
     pub use resident::{Pending, Service, ServiceOptions, ServiceReport};
     pub use cudarc;
-    pub use run::{Background, Options, Progress, Report, Run};
+    pub use run::{Background, InRounds, Job, Options, Progress, Report, Run};
 }

@@ -75,10 +75,6 @@ impl<'a> Region<'a> {
         Ok(values)
     }
 
-    pub fn read_one<T: Pod>(self, offset: usize) -> Result<T> {
-        Ok(self.read(offset, 1)?[0])
-    }
-
     /// Copies `bytes` from `source_offset` in `source`, on the same device, to `offset`.
     pub fn copy_from(
         self,

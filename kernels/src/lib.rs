@@ -4,9 +4,13 @@
 #![no_std]
 
 pub mod bfs;
+pub mod components;
+pub mod graph;
 pub mod litmus;
+pub mod nbody;
 pub mod queens;
 pub mod sha1;
+pub mod sssp;
 pub mod stress;
 pub mod throughput;
 pub mod uts;

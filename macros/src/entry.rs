@@ -18,6 +18,7 @@ pub enum Role {
     Task,
     Kernel,
     Service,
+    Rounds,
 }
 
 /// `name = Type`: one type to compile.
@@ -89,6 +90,13 @@ fn link(role: Role, Instance { name, ty }: &Instance) -> TokenStream {
             with_audit(
                 quote!(::warpq::scheduler::Scheduler<#ty>),
                 quote!(::warpq::scheduler::Scheduler<::warpq::audit::Audited<'_, #ty>>),
+            ),
+        ),
+        Role::Rounds => (
+            quote!(rounds::CompiledOrdered),
+            with_audit(
+                quote!(::warpq::rounds::Rounds<#ty, ()>),
+                quote!(::warpq::rounds::Rounds<#ty, ::warpq::audit::Ledger<'_>>),
             ),
         ),
         Role::Service => (

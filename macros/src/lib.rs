@@ -36,6 +36,14 @@ pub fn service(instances: TokenStream, input: TokenStream) -> TokenStream {
         .into()
 }
 
+/// As [`macro@task`], for a struct that implements `Ordered`.
+#[proc_macro_attribute]
+pub fn rounds(instances: TokenStream, input: TokenStream) -> TokenStream {
+    entry::declare(Role::Rounds, instances.into(), &parse_macro_input!(input))
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
+}
+
 /// Declares a struct of plain data, for use as an item, an output or a buffer's element.
 ///
 /// The struct becomes `repr(C)`, `Copy` and `Pod`. It must have no padding.

@@ -11,6 +11,9 @@ pub trait Kernel: Param {
     /// grid too large for that is refused.
     const COOPERATIVE: bool = false;
 
+    /// The most registers that the GPU's compiler may give a lane. Fewer let more warps run at once.
+    const MOST_REGISTERS: u32 = 255;
+
     /// The bytes of [shared memory](Warp::read_shared) that a block needs.
     #[inline(always)]
     fn block_bytes(_shape: Shape) -> u32 {

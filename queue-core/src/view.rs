@@ -56,6 +56,14 @@ macro_rules! view {
                 self.0.len
             }
 
+            /// A view of just the element at `index`, if there is one. Indexing that with 0 cannot
+            /// panic, and a kernel with no way to panic is faster.
+            #[inline(always)]
+            pub fn at(&self, index: usize) -> Option<Self> {
+                let start = self.0.start.wrapping_add(index);
+                (index < self.0.len).then_some(Self(Loan { start, len: 1, ..self.0 }))
+            }
+
             /// Whether there are no elements.
             #[inline(always)]
             pub fn is_empty(&self) -> bool {

@@ -7,6 +7,7 @@ extern crate std;
 #[cfg(not(target_os = "cuda"))]
 pub mod driver;
 pub mod features;
+pub mod ladder;
 pub mod sabotage;
 pub mod script;
 pub mod shapes;

@@ -30,6 +30,7 @@ mod audit;
 mod embedding;
 mod failures;
 mod features;
+mod graphs;
 mod queues;
 mod scheduler;
 mod soak;

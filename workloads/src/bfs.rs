@@ -1,68 +1,101 @@
 //! Breadth-first search.
+//!
+//! ```
+//! use warpq::{Device, Options};
+//! use warpq_workloads::graph::{Direction, Graph, Weights};
+//! use warpq_workloads::{bfs::Bfs, device_graph::DeviceGraph};
+//!
+//! let graph = Graph::from_arcs(3, &[(0, 1), (1, 2)], Weights::Unit, Direction::Directed)?;
+//! let on_device = DeviceGraph::new(&Device::auto(), &graph)?;
+//! let mut bfs = Bfs::new(on_device.view())?;
+//! bfs.search(1, &Options::default())?;
+//! assert_eq!(bfs.depths().to_vec()?, [u32::MAX, 0, 1]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-use crate::graph::Graph;
-use std::time::Duration;
-use warpq::{Buffer, Device, Error, Options, Result};
-use warpq_kernels::bfs::{BfsLevel, UNREACHED, Visit};
+use crate::device_graph::{GraphView, Query};
+use warpq::{Buffer, InRounds, Options, Result};
+use warpq_kernels::bfs::{self as kernel, Parents, Visit};
+use warpq_kernels::graph::{ALL, Csr, EachArc};
 
-/// A graph on a device, ready for any number of searches.
-pub struct Bfs {
-    offsets: Buffer<u32>,
-    targets: Buffer<u32>,
+pub use warpq_kernels::bfs::UNREACHED;
+
+/// The memory for searches of one graph.
+pub struct Bfs<'a> {
+    graph: GraphView<'a>,
     depths: Buffer<u32>,
-    order: Buffer<u32>,
-    reached: Buffer<u32>,
+    visited: Buffer<u32>,
+    /// Stands for a transpose that is not known.
+    nothing: Buffer<u32>,
+    /// Where the last search that ended began.
+    source: Option<u32>,
 }
 
-impl Bfs {
-    /// Copies `graph` to `device`.
-    pub fn new(device: &Device, graph: &Graph) -> Result<Self> {
-        let vertices = graph.offsets().len() - 1;
+impl<'a> Bfs<'a> {
+    /// Allocates a little over four bytes a vertex.
+    pub fn new(graph: GraphView<'a>) -> Result<Self> {
+        let (device, words) = (graph.device, kernel::Bfs::words(graph.forward.vertices()));
         Ok(Self {
-            offsets: device.buffer(graph.offsets())?,
-            targets: device.buffer(graph.targets())?,
-            depths: device.zeros(vertices)?,
-            order: device.zeros(vertices)?,
-            reached: device.zeros(1)?,
+            graph,
+            depths: device.zeros(graph.vertex_count())?,
+            visited: device.zeros(2 * words as usize)?,
+            nothing: device.zeros(0)?,
+            source: None,
         })
     }
 
-    /// Finds the depth of every vertex from `source`, and returns the device's time.
-    pub fn search(&mut self, source: u32, options: &Options) -> Result<Duration> {
-        if source as usize >= self.depths.len() {
-            return Err(Error::Invalid(format!("the graph has no vertex {source}")));
-        }
-        let device = self.depths.device().clone();
-        Ok(device
-            .timed(|| self.run_levels(&device, source, options))?
-            .1)
+    /// Finds the depth of every vertex from `source`, following arcs in their direction.
+    pub fn search(&mut self, source: u32, options: &Options) -> Result<Query> {
+        self.graph.check_source(source)?;
+        self.source = None;
+        let backward = self.graph.backward.unwrap_or(Csr {
+            offsets: self.nothing.view(),
+            targets: self.nothing.view(),
+        });
+        let task = kernel::Bfs {
+            forward: self.graph.forward,
+            backward,
+            depths: self.depths.atomics(),
+            visited: self.visited.cells(),
+        };
+        let report = self.graph.device.run_with(
+            InRounds(task),
+            &[Visit {
+                vertex: source,
+                depth: 0,
+            }],
+            options,
+        )?;
+        self.source = Some(source);
+        Ok(report.into())
     }
 
-    /// The depths of the last search. A vertex that it did not reach has `u32::MAX`.
-    pub fn depths(&self) -> Result<Vec<u32>> {
-        self.depths.to_vec()
+    /// The depths of the last search, or [`UNREACHED`].
+    pub fn depths(&self) -> &Buffer<u32> {
+        &self.depths
     }
 
-    fn run_levels(&mut self, device: &Device, source: u32, options: &Options) -> Result<()> {
-        self.depths.fill_bytes(UNREACHED as u8)?;
-        self.depths.write(source as usize, &[0])?;
-        self.order.write(0, &[source])?;
-        self.reached.write(0, &[1])?;
-        let (mut frontier, mut depth) = ([0, 1], 0);
-        while frontier[0] < frontier[1] {
-            depth += 1;
-            let level = BfsLevel {
-                offsets: self.offsets.view(),
-                targets: self.targets.view(),
-                depths: self.depths.atomics(),
-                order: self.order.atomics(),
-                reached: self.reached.atomics(),
-                frontier,
-                depth,
-            };
-            device.run_with(level, &[Visit::LEVEL], options)?;
-            frontier = [frontier[1], self.reached.to_vec()?[0]];
-        }
-        Ok(())
+    /// Each vertex's parent in the last search: the lowest of its neighbours that are one step nearer.
+    /// The source is its own, and a vertex that was not reached has [`UNREACHED`].
+    pub fn parents(&self, options: &Options) -> Result<Buffer<u32>> {
+        let source = self.source.ok_or_else(|| {
+            warpq::Error::Invalid("there are no parents before a search has ended".into())
+        })?;
+        let mut parents = self.graph.device.zeros(self.depths.len())?;
+        parents.fill_bytes(u8::MAX)?;
+        let visitor = Parents {
+            depths: self.depths.view(),
+            parents: parents.atomics(),
+        };
+        self.graph.device.run_with(
+            EachArc {
+                graph: self.graph.forward,
+                visitor,
+            },
+            &[[ALL; 2]],
+            options,
+        )?;
+        parents.write(source as usize, &[source])?;
+        Ok(parents)
     }
 }

@@ -10,8 +10,12 @@
 
 pub mod bench;
 pub mod bfs;
+pub mod components;
+pub mod device_graph;
 pub mod graph;
 pub mod litmus;
+pub mod nbody;
 pub mod queens;
+pub mod sssp;
 pub mod stress;
 pub mod uts;

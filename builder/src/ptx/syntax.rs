@@ -54,6 +54,21 @@ pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The instruction for a comment that marks a register as undefined, such as the payload of a `None`.
+///
+/// Left unset, the register would count as live from the kernel's start, and around every loop.
+fn define_undefined(line: &str) -> Option<String> {
+    let register = line.trim().strip_prefix("// implicit-def: ")?;
+    let kind = match register.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "%p" => "pred",
+        "%rs" => "b16",
+        "%r" => "b32",
+        "%rd" => "b64",
+        _ => return None,
+    };
+    Some(format!("\tmov.{kind} \t{register}, 0;"))
+}
+
 /// Returns the module's opening directives, and its items by name.
 pub fn parse(ptx: &str) -> (String, HashMap<String, Item>) {
     let (mut preamble, mut items) = (String::new(), HashMap::new());
@@ -62,6 +77,8 @@ pub fn parse(ptx: &str) -> (String, HashMap<String, Item>) {
         body: None,
     };
     for line in ptx.lines() {
+        let definition = define_undefined(line);
+        let line = definition.as_deref().unwrap_or(line);
         let line = match line.contains(LAYOUT_COMMENT) {
             true => line,
             false => line.split("//").next().unwrap_or(line).trim_end(),

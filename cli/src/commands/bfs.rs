@@ -1,97 +1,84 @@
 //! `warpq bfs`.
 
-use crate::Failure;
-use crate::arguments::{Common, Limits};
-use crate::output::{Record, note};
-use crate::session::Session;
-use anyhow::{Result, ensure};
+use crate::graph_input::{GraphArguments, Source, first_difference};
+use anyhow::Result;
 use clap::Args;
-use std::path::PathBuf;
-use std::time::Instant;
-use warpq_workloads::bfs::Bfs;
-use warpq_workloads::graph::{self, Cell, Column, Format, ReadOptions, reference};
+use warpq_workloads::bfs::{Bfs, UNREACHED};
+use warpq_workloads::graph::{Cell, Column, Graph, reference};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The graph, plain or gzipped; - is standard input
-    file: PathBuf,
-    /// The vertex to start from, as the file names it [default: the one with the most arcs]
-    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
-    source: Option<String>,
-    /// matrix-market, edge-list, labels, dimacs, metis or graphalytics [default: from the file]
-    #[arg(long)]
-    format: Option<Format>,
-    /// Follow every arc both ways
-    #[arg(long)]
-    undirected: bool,
-    /// Compare every vertex with a serial search
-    #[arg(long)]
-    verify: bool,
-    /// Write a row for each vertex, as CSV
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    common: Common,
+    source: Source,
+    /// Find each vertex's parent too, as a column of --output
+    #[arg(long, requires = "output")]
+    parents: bool,
     #[command(flatten)]
-    limits: Limits,
+    graph: GraphArguments,
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let session = Session::start(&arguments.common, &arguments.limits)?;
-    let started = Instant::now();
-    let file = graph::read(
-        &arguments.file,
-        &ReadOptions {
-            format: arguments.format,
-            undirected: arguments.undirected,
-        },
-    )?;
-    file.notes
-        .iter()
-        .for_each(|text| note(format_args!("note: {text}")));
-    let source = match &arguments.source {
-        Some(id) => file.ids.vertex(id)?,
-        None => file.default_source(),
+    let loaded = arguments.graph.load()?;
+    let (graph, options, source) = (
+        &loaded.file.graph,
+        &loaded.session.options,
+        loaded.source(&arguments.source)?,
+    );
+    let mut bfs = Bfs::new(loaded.on_device.view())?;
+    let search = || {
+        let query = bfs.search(source, options)?;
+        Ok((bfs.depths().to_vec()?, query.totals.time, query))
     };
-    let mut bfs = Bfs::new(&session.device, &file.graph)?;
-    let load_time = started.elapsed();
-    let (depths, time) = session.median_run(
-        || {
-            let time = bfs.search(source, &session.options)?;
-            Ok((bfs.depths()?, time))
-        },
-        Clone::clone,
-    )?;
-    if arguments.verify {
-        ensure!(
-            depths == reference::bfs_depths(&file.graph, source),
-            Failure("the depths differ from a serial search's".into())
-        );
-    }
-    let depth_of = |vertex: u32| {
-        Some(u64::from(depths[vertex as usize])).filter(|depth| *depth != u64::from(u32::MAX))
+    let (depths, query) = loaded.session.median_run(search)?;
+    let parents = arguments
+        .parents
+        .then(|| bfs.parents(options)?.to_vec())
+        .transpose()?;
+    loaded.verify(|| {
+        let wrong_parent = || {
+            parents
+                .as_ref()
+                .and_then(|parents| first_wrong_parent(graph, &depths, parents))
+        };
+        Ok(
+            first_difference(&depths, &reference::bfs_depths(graph, source), u32::eq)
+                .or_else(wrong_parent),
+        )
+    })?;
+
+    let found = |values: &[u32], vertex: u32| {
+        Some(values[vertex as usize]).filter(|value| *value != UNREACHED)
     };
-    if let Some(path) = &arguments.output {
-        graph::write_results(
-            path,
-            &file.ids,
-            &[Column::new("depth", |vertex| {
-                depth_of(vertex).map_or(Cell::Empty, Cell::Whole)
-            })],
-        )?;
-    }
-    let reached = || file.graph.vertices().filter_map(depth_of);
-    session.print(
-        Record::new()
-            .with("format", file.format.to_string())
-            .with("directed", file.directed)
-            .with("vertices", file.graph.vertex_count())
-            .with("arcs", file.graph.arc_count())
-            .with("source", file.ids.id(source).to_string())
-            .with("reached", reached().count())
-            .with("max_depth", reached().max())
-            .with("depth_sum", reached().sum::<u64>())
-            .with_ms("load_ms", load_time)
-            .with_ms("run_ms", time),
-    )
+    let depth = |vertex| found(&depths, vertex).map(u64::from);
+    let mut columns = vec![Column::new("depth", |vertex| {
+        depth(vertex).map_or(Cell::Empty, Cell::Whole)
+    })];
+    columns.extend(parents.as_ref().map(|parents| {
+        Column::new("parent", |vertex| {
+            found(parents, vertex).map_or(Cell::Empty, Cell::Vertex)
+        })
+    }));
+    let result = loaded
+        .search(
+            source,
+            graph.vertices().filter(|vertex| depth(*vertex).is_some()),
+            &query,
+        )
+        .with("max_depth", graph.vertices().filter_map(depth).max())
+        .with("depth_sum", graph.vertices().filter_map(depth).sum::<u64>());
+    loaded.finish(&columns, result, &query)
+}
+
+fn first_wrong_parent(graph: &Graph, depths: &[u32], parents: &[u32]) -> Option<usize> {
+    graph
+        .vertices()
+        .zip(depths.iter().zip(parents))
+        .position(|(vertex, (&depth, &parent))| match depth {
+            0 => parent != vertex,
+            UNREACHED => parent != UNREACHED,
+            _ => {
+                depths.get(parent as usize) != Some(&(depth - 1))
+                    || graph.neighbours(parent).binary_search(&vertex).is_err()
+            }
+        })
 }

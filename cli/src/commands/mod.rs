@@ -2,9 +2,13 @@
 
 mod bench;
 mod bfs;
+mod components;
+mod generate;
 mod info;
 mod litmus;
+mod nbody;
 mod queens;
+mod sssp;
 mod stress;
 mod uts;
 
@@ -21,6 +25,14 @@ pub enum Command {
     Queens(queens::Arguments),
     /// Search a graph breadth first
     Bfs(bfs::Arguments),
+    /// Find the shortest paths from one vertex
+    Sssp(sssp::Arguments),
+    /// Find a graph's weakly connected components
+    Components(crate::graph_input::GraphArguments),
+    /// Find gravitational accelerations by the Barnes-Hut method
+    Nbody(nbody::Arguments),
+    /// Write a benchmark graph
+    Generate(generate::Arguments),
     /// Try the memory model: what fences, barriers and volatile accesses do on this device
     Litmus(litmus::Arguments),
     /// Time the benchmark cases
@@ -36,6 +48,10 @@ impl Command {
             Self::Uts(arguments) => uts::run(arguments),
             Self::Queens(arguments) => queens::run(arguments),
             Self::Bfs(arguments) => bfs::run(arguments),
+            Self::Sssp(arguments) => sssp::run(arguments),
+            Self::Components(arguments) => components::run(arguments),
+            Self::Nbody(arguments) => nbody::run(arguments),
+            Self::Generate(arguments) => generate::run(arguments),
             Self::Litmus(arguments) => litmus::run(arguments),
             Self::Bench(arguments) => bench::run(arguments),
             Self::Info(arguments) => info::run(arguments),

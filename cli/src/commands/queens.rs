@@ -19,19 +19,13 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let session = Session::start(&arguments.common, &arguments.limits)?;
-    let count = session.median_run(
-        || {
-            Ok(queens::count(
-                &session.device,
-                arguments.n,
-                &session.options,
-            )?)
-        },
-        |count| (count.solutions, count.totals.time),
-    )?;
+    let (solutions, count) = session.median_run(|| {
+        let count = queens::count(&session.device, arguments.n, &session.options)?;
+        Ok((count.solutions, count.totals.time, count))
+    })?;
     session.print(
         Record::new()
-            .with("solutions", count.solutions)
+            .with("solutions", solutions)
             .with_run(count.totals, count.audit.as_ref()),
     )
 }

@@ -87,11 +87,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
         .name
         .map_or(arguments.parameters.tree(), |sample| sample.tree);
     let searcher = Searcher::new(&session.device, &tree)?;
-    let search = session.median_run(
-        || Ok(searcher.search(&session.options)?),
-        |search| (search.counts, search.totals.time),
-    )?;
-    let counts = search.counts;
+    let (counts, search) = session.median_run(|| {
+        let search = searcher.search(&session.options)?;
+        Ok((search.counts, search.totals.time, search))
+    })?;
     session.print(
         Record::new()
             .with("nodes", counts.nodes)

@@ -65,8 +65,8 @@ fn public_files_have_their_expected_answers(device: &str) {
             reached,
             max_depth,
             depth_sum,
-            _,
-            _,
+            distance_sum,
+            components,
         ] = row[..]
         else {
             panic!("{row:?}")
@@ -86,6 +86,22 @@ fn public_files_have_their_expected_answers(device: &str) {
             expected,
             "{file}"
         );
+        let path = folder.join(file);
+        let (json, _) = run(
+            device,
+            &format!("components {} --verify", path.display()),
+            0,
+        );
+        assert_eq!(json["components"].to_string(), components, "{file}");
+        if let Ok(expected) = distance_sum.parse::<f64>() {
+            let (json, _) = run(
+                device,
+                &format!("sssp {} --source {source} --verify", path.display()),
+                0,
+            );
+            let sum = json["distance_sum"].as_f64().unwrap();
+            assert!((sum - expected).abs() < 1e-5, "{file}: {sum}");
+        }
     }
 }
 

@@ -3,12 +3,11 @@
 use super::gpu_memory::{GpuMemory, Mapped};
 use super::gpu_modules::{Function, Modules};
 use crate::{DeviceInfo, Error, GpuInfo, Grid, Result};
-use cudarc::driver::sys::{self, CUdevice_attribute::*, CUevent_flags, CUresult};
-use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result};
+use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
+use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
-use std::time::Duration;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use warpq_core::Kernel;
 use warpq_core::kernel::{Arguments, Ptx};
 use warpq_core::platform::Shape;
@@ -19,8 +18,10 @@ const OLDEST_DRIVER: i32 = 12_000;
 const OLDEST_CARD: i32 = 7;
 
 pub struct Gpu {
-    pub(super) memory: GpuMemory,
+    pub memory: GpuMemory,
     pub request: Mapped<AtomicU32>,
+    /// Where a launch's results arrive.
+    read_back: Mapped<AtomicU64>,
     modules: Modules,
     pub stream: Arc<CudaStream>,
     /// What keeps a borrowed stream alive. It is dropped last.
@@ -76,6 +77,7 @@ impl Gpu {
         let gpu = Self {
             memory: GpuMemory::new(stream.clone())?,
             request: Mapped::new(context.clone(), 1)?,
+            read_back: Mapped::new(context.clone(), super::READ_BACK_BYTES / 8)?,
             modules: Modules::new(context)?,
             stream,
             _stream_owner: owner,
@@ -116,20 +118,25 @@ impl Gpu {
     pub fn function<K: Kernel>(&self, ptx: &'static Ptx) -> Result<Arc<Function>> {
         let bytes =
             [K::block_bytes, K::local_bytes].map(|bytes| bytes(Shape::CUDA).next_multiple_of(16));
-        self.modules.load(ptx, K::LAYOUT, bytes)
+        self.modules.load(ptx, K::LAYOUT, bytes, K::MOST_REGISTERS)
     }
 
-    /// Launches, and waits for the end.
+    /// Launches, waits for the end, and returns the `bytes` at `results`, at most `READ_BACK_BYTES`.
     ///
     /// # Safety
-    /// `function` is that of `K`, and `arguments` points into this GPU's memory.
+    /// `function` is that of `K`, and `arguments` and `results` point into this GPU's memory.
     pub unsafe fn run<K: Kernel>(
         &self,
         function: &Function,
         mut arguments: Arguments<K>,
         grid: Grid,
-    ) -> Result<()> {
-        self.stream.context().bind_to_thread()?;
+        results: *const u8,
+        bytes: usize,
+    ) -> Result<Vec<u8>> {
+        let (stream, read_back) = (
+            self.memory.operate()?,
+            &self.read_back.as_ref()[..bytes.div_ceil(8)],
+        );
         let launch = if K::COOPERATIVE {
             result::launch_cooperative_kernel
         } else {
@@ -142,23 +149,26 @@ impl Gpu {
                 (grid.blocks, 1, 1),
                 (grid.warps_per_block * Shape::CUDA.lanes, 1, 1),
                 function.shared_bytes(grid.warps_per_block),
-                self.stream.cu_stream(),
+                stream,
                 &mut [(&raw mut arguments).cast()],
             )?;
         }
-        Ok(self.stream.synchronize()?)
-    }
-
-    pub fn mark_time(&self) -> Result<CudaEvent> {
-        Ok(self
-            .stream
-            .record_event(Some(CUevent_flags::CU_EVENT_DEFAULT))?)
-    }
-
-    pub fn time_since(&self, start: &CudaEvent) -> Result<Duration> {
-        let milliseconds = start.elapsed_ms(&self.mark_time()?)?;
-        Ok(Duration::from_secs_f64(
-            f64::from(milliseconds).max(0.0) / 1e3,
-        ))
+        // SAFETY: the caller's promise, and only this thread reads the destination, after the wait.
+        let copied = unsafe {
+            sys::cuMemcpyDtoHAsync_v2(
+                read_back.as_ptr().cast_mut().cast(),
+                results as u64,
+                bytes,
+                stream,
+            )
+        };
+        // The kernel has to be waited for, whatever else failed.
+        self.memory.wait()?;
+        copied.result()?;
+        Ok(read_back
+            .iter()
+            .flat_map(|word| word.load(Relaxed).to_ne_bytes())
+            .take(bytes)
+            .collect())
     }
 }

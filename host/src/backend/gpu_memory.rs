@@ -1,18 +1,21 @@
 //! A GPU's memory.
 
-use super::Memory;
+use super::{Memory, stopwatch::Stopwatch};
 use crate::Result;
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use std::sync::Arc;
 
 /// Freed memory that the pool keeps, so that the next run's allocations take microseconds.
-const KEPT_BYTES: u64 = 256 << 20;
+const KEPT_BYTES: u64 = 1 << 30;
+/// Uploads of up to this size are not waited for.
+const STAGED_BYTES: usize = 1 << 16;
 
 /// Allocates in stream order where the driver can, since a plain free waits for every kernel.
 pub struct GpuMemory {
     stream: Arc<CudaStream>,
     pool: Option<sys::CUmemoryPool>,
+    pub stopwatch: Stopwatch,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -22,7 +25,11 @@ unsafe impl Sync for GpuMemory {}
 
 impl GpuMemory {
     pub fn new(stream: Arc<CudaStream>) -> Result<Self> {
-        let mut memory = Self { stream, pool: None };
+        let mut memory = Self {
+            stopwatch: Stopwatch::new(stream.clone()),
+            stream,
+            pool: None,
+        };
         let context = memory.stream.context();
         if context.has_async_alloc() {
             let mut kept = KEPT_BYTES;
@@ -39,6 +46,19 @@ impl GpuMemory {
             }
         }
         Ok(memory)
+    }
+
+    /// The stream, for an operation that counts as the device's time.
+    pub fn operate(&self) -> Result<sys::CUstream> {
+        self.stopwatch.before_operation()?;
+        Ok(self.stream()?)
+    }
+
+    /// Waits for all that is on the stream.
+    pub fn wait(&self) -> Result<()> {
+        let marked = self.stopwatch.before_waiting();
+        self.stream.synchronize()?;
+        marked
     }
 
     /// The stream, with its context made current on this thread.
@@ -88,24 +108,30 @@ impl Memory for GpuMemory {
 
     unsafe fn fill(&self, to: *mut u8, byte: u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        Ok(unsafe { result::memset_d8_async(to as u64, byte, bytes, self.stream()?) }?)
+        Ok(unsafe { result::memset_d8_async(to as u64, byte, bytes, self.operate()?) }?)
     }
 
     unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()> {
+        if from.len() <= STAGED_BYTES {
+            // SAFETY: the caller's promise. The driver stages memory that is not pinned before it returns.
+            return Ok(unsafe {
+                result::memcpy_htod_async(to as u64, &Vec::from(from), self.operate()?)
+            }?);
+        }
         // SAFETY: the caller's promise, and the wait keeps `from` alive for the copy.
-        unsafe { result::memcpy_htod_async(to as u64, from, self.stream()?) }?;
-        Ok(self.stream.synchronize()?)
+        unsafe { result::memcpy_htod_async(to as u64, from, self.operate()?) }?;
+        self.wait()
     }
 
     unsafe fn download(&self, to: &mut [u8], from: *const u8) -> Result<()> {
         // SAFETY: the caller's promise, and the wait keeps `to` alive for the copy.
-        unsafe { result::memcpy_dtoh_async(to, from as u64, self.stream()?) }?;
-        Ok(self.stream.synchronize()?)
+        unsafe { result::memcpy_dtoh_async(to, from as u64, self.operate()?) }?;
+        self.wait()
     }
 
     unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        Ok(unsafe { result::memcpy_dtod_async(to as u64, from as u64, bytes, self.stream()?) }?)
+        Ok(unsafe { result::memcpy_dtod_async(to as u64, from as u64, bytes, self.operate()?) }?)
     }
 
     fn available(&self) -> Result<usize> {

@@ -45,14 +45,20 @@ impl Modules {
     }
 
     /// The entry point of `ptx`, whose parameter has this layout and which needs
-    /// these `bytes` of shared memory for a block and for each warp.
-    pub fn load(&self, ptx: &'static Ptx, layout: u64, bytes: [u32; 2]) -> Result<Arc<Function>> {
+    /// these `bytes` of shared memory for a block and for each warp, and at most so many `registers`.
+    pub fn load(
+        &self,
+        ptx: &'static Ptx,
+        layout: u64,
+        bytes: [u32; 2],
+        registers: u32,
+    ) -> Result<Arc<Function>> {
         let key = std::ptr::from_ref(ptx).addr();
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(function) = loaded.get(&key) {
             return Ok(function.clone());
         }
-        let function = Arc::new(self.compile(ptx, layout, bytes)?);
+        let function = Arc::new(self.compile(ptx, layout, bytes, registers)?);
         loaded.insert(key, function.clone());
         Ok(function)
     }
@@ -62,6 +68,7 @@ impl Modules {
         ptx: &'static Ptx,
         layout: u64,
         [block_bytes, local_bytes]: [u32; 2],
+        registers: u32,
     ) -> Result<Function> {
         let block_bytes = SHARED_HEADER_BYTES + block_bytes;
         let text = ptx.text.ok_or(Error::NoPtx(ptx.entry))?;
@@ -83,7 +90,22 @@ impl Modules {
         self.context.bind_to_thread()?;
         // SAFETY: the text ends in a zero, and each handle comes from the call before.
         unsafe {
-            let module = result::module::load_data(text.as_ptr().cast())?;
+            let (mut module, mut option) = (
+                std::ptr::null_mut(),
+                sys::CUjit_option::CU_JIT_MAX_REGISTERS,
+            );
+            let (options, mut value) = (
+                u32::from(registers < 255),
+                std::ptr::without_provenance_mut(registers as usize),
+            );
+            sys::cuModuleLoadDataEx(
+                &mut module,
+                text.as_ptr().cast(),
+                options,
+                &mut option,
+                &mut value,
+            )
+            .result()?;
             let mut function = Function {
                 context: self.context.clone(),
                 module,

@@ -4,12 +4,16 @@ mod gpu;
 mod gpu_memory;
 mod gpu_modules;
 mod host;
+mod stopwatch;
 
 pub use gpu::Gpu;
 pub use host::{Host, Workers};
 
 use crate::Result;
 use std::sync::atomic::{AtomicU32, AtomicU64};
+
+/// The most bytes that come back with a launch.
+pub const READ_BACK_BYTES: usize = 2048;
 
 pub enum Backend {
     Gpu(Gpu),

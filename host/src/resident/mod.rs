@@ -9,6 +9,7 @@ pub use mailboxes::{Pending, Service};
 
 use crate::cancel::Patience;
 use crate::launch::WARPS_PER_BLOCK;
+use crate::launch_state::LaunchState;
 use crate::{AuditLog, AuditReport, Buffer, Cancel, Device, Error, Grid, Result};
 use std::thread;
 use std::time::Duration;
@@ -185,8 +186,8 @@ impl Launcher<'_> {
             idle_ns,
             handler,
         };
+        let limits = (&self.patience, Some(self.options.slice));
         // SAFETY: all views are this device's, and the PTX is the server's.
-        unsafe { device.run_kernel(&server, ptx, grid, &self.patience, Some(self.options.slice)) }
-            .map(drop)
+        unsafe { LaunchState::new(device, 0)?.launch(&server, ptx, grid, limits) }.map(drop)
     }
 }

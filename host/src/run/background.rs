@@ -1,9 +1,8 @@
 //! A run that goes on while its caller does something else.
 
-use super::{Report, Run};
+use super::{Job, Report, Run};
 use crate::{Cancel, Result};
 use std::thread::{self, Scope, ScopedJoinHandle};
-use warpq_core::kernel::CompiledTask;
 
 /// A run on a thread of a [`std::thread::scope`], which joins it before its buffers can be freed.
 ///
@@ -24,7 +23,7 @@ impl Drop for CancelOnPanic {
     }
 }
 
-impl<T: CompiledTask> Run<T> {
+impl<T: Job> Run<T> {
     /// Resumes this run in the background.
     pub fn spawn<'scope>(
         &'scope mut self,

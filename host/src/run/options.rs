@@ -51,6 +51,8 @@ pub struct Progress {
     pub growths: u32,
     /// The launches.
     pub launches: u32,
+    /// The rounds, of a run [in rounds](crate::InRounds).
+    pub rounds: u32,
     /// The device's time, from setting up the queue to reading the output.
     pub time: Duration,
 }

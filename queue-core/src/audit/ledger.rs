@@ -104,13 +104,19 @@ impl<'a> Ledger<'a> {
 
     /// Issues `count` consecutive ids from the series that `hash` picks, and returns the first.
     #[inline(always)]
-    pub(super) fn issue(&self, hash: u32, count: u32) -> u64 {
+    pub(crate) fn issue(&self, hash: u32, count: u32) -> u64 {
         let number = hash as usize % Series::COUNT;
         Series::id(
             number,
             self.counters
                 .fetch_add(number * Series::COUNTER_STRIDE, count.into()),
         )
+    }
+
+    /// Whether `id` has a bit yet.
+    #[inline(always)]
+    pub(crate) fn has_room_for(&self, id: u64) -> bool {
+        self.locate(id).is_some()
     }
 
     /// The word of the bitmap that has the bit of `id`.

@@ -211,6 +211,14 @@ pub trait Warp: Copy + sealed::Sealed {
         self.store(atom, value, Relaxed);
     }
 
+    /// Collective. This same handle. What is computed from it in a long loop is not hoisted out, where it would hold
+    /// registers throughout.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn afresh(self) -> Self {
+        self
+    }
+
     /// Turns the host's signals and the time limit into stop flags. One lane calls it.
     #[doc(hidden)]
     #[inline(always)]
@@ -266,20 +274,34 @@ pub trait Warp: Copy + sealed::Sealed {
         self.ballot(vote) != 0
     }
 
+    /// Collective. Whether every lane passed `true`. A lane that has panicked has not.
+    #[inline(always)]
+    fn all(self, vote: bool) -> bool {
+        self.ballot(vote) == u32::MAX >> (32 - self.lanes())
+    }
+
     /// How many of the lanes below this one are in `mask`.
     #[inline(always)]
     fn rank_in(self, mask: u32) -> u32 {
         (mask & ((1 << self.lane()) - 1)).count_ones()
     }
 
+    /// Collective. The `value` of the lane whose number differs from this one's in the bits of `mask`.
+    #[inline(always)]
+    fn shuffle_xor(self, value: u32, mask: u32) -> u32 {
+        self.shuffle(value, self.lane() ^ mask)
+    }
+
+    /// Collective. The `value` of the lane `distance` below, or anything if there is none.
+    #[inline(always)]
+    fn shuffle_up(self, value: u32, distance: u32) -> u32 {
+        self.shuffle(value, self.lane().wrapping_sub(distance))
+    }
+
     /// Collective. [`Warp::shuffle`] for any plain value.
     #[inline(always)]
-    fn shuffle_value<T: Pod>(self, mut value: T, from: u32) -> T {
-        for part in bytemuck::bytes_of_mut(&mut value).chunks_mut(4) {
-            let word = self.shuffle(word::from_bytes(part), from);
-            part.copy_from_slice(&word.to_le_bytes()[..part.len()]);
-        }
-        value
+    fn shuffle_value<T: Pod>(self, value: T, from: u32) -> T {
+        word::map_words(value, |word| self.shuffle(word, from))
     }
 
     /// Collective. The leader runs `act`, and every lane gets its result. It orders no memory.
@@ -294,7 +316,10 @@ pub trait Warp: Copy + sealed::Sealed {
     #[inline(always)]
     fn reduce<T: Pod>(self, mut value: T, merge: impl Fn(T, T) -> T) -> T {
         for bit in 0..self.lanes().trailing_zeros() {
-            value = merge(value, self.shuffle_value(value, self.lane() ^ (1 << bit)));
+            value = merge(
+                value,
+                word::map_words(value, |word| self.shuffle_xor(word, 1 << bit)),
+            );
         }
         value
     }
@@ -303,7 +328,7 @@ pub trait Warp: Copy + sealed::Sealed {
     #[inline(always)]
     fn running_sum(self, mut value: u32) -> u32 {
         for bit in 0..self.lanes().trailing_zeros() {
-            let below = self.shuffle(value, self.lane().wrapping_sub(1 << bit));
+            let below = self.shuffle_up(value, 1 << bit);
             if self.lane() >= 1 << bit {
                 value = value.wrapping_add(below);
             }

@@ -93,3 +93,13 @@ pub fn from_bytes(bytes: &[u8]) -> u32 {
     word[..bytes.len()].copy_from_slice(bytes);
     u32::from_le_bytes(word)
 }
+
+/// Passes each 32 bits of `value` through `map`.
+#[inline(always)]
+pub fn map_words<T: Pod>(mut value: T, map: impl Fn(u32) -> u32) -> T {
+    for part in bytemuck::bytes_of_mut(&mut value).chunks_mut(4) {
+        let word = map(from_bytes(part));
+        part.copy_from_slice(&word.to_le_bytes()[..part.len()]);
+    }
+    value
+}

@@ -13,15 +13,17 @@ use core::marker::PhantomData;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Span {
+    /// The first index.
     pub start: u32,
+    /// The one past the last.
     pub end: u32,
 }
 
 impl Span {
-    pub const PLAIN: Self = Self { start: 0, end: 0 };
+    pub(super) const PLAIN: Self = Self { start: 0, end: 0 };
 
     #[inline(always)]
-    fn len(self) -> u32 {
+    pub(crate) fn len(self) -> u32 {
         self.end.wrapping_sub(self.start)
     }
 }

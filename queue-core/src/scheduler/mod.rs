@@ -27,6 +27,7 @@ mod spawns;
 mod stack;
 mod workspace;
 
+pub use deque::Span;
 pub use handoff::Slot;
 pub use workspace::{Control, Geometry, Link, Stack, Summary, Tallies, Workspace};
 
@@ -188,7 +189,6 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
         };
         let leeway = self.deque.most() - least;
         let most_backlog = pace.most_backlog(warp);
-        let all_lanes = u32::MAX >> (32 - warp.lanes());
         let mut plan = self.deque.plan();
         let mut items = 0;
         loop {
@@ -197,15 +197,12 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
             let fits = self.deque.len().wrapping_sub(least) <= leeway;
             plan = self.deque.plan();
             // A lane that panicked has exited, and has no vote.
-            if warp.ballot((pace.steps_left > 0) & fits & (plan.seen <= most_backlog)) != all_lanes
-            {
+            if !warp.all((pace.steps_left > 0) & fits & (plan.seen <= most_backlog)) {
                 break;
             }
         }
         self.items += u64::from(items);
-        (warp.ballot(true) == all_lanes)
-            .then_some(plan.backlog)
-            .ok_or(Exit::Abandon)
+        warp.all(true).then_some(plan.backlog).ok_or(Exit::Abandon)
     }
 
     /// Runs up to one item a lane, and returns how many.

@@ -10,6 +10,7 @@ use warpq::{Atomics, Cells, Context, Device, Kernel, LaunchOptions, Options, Que
 use warpq_model_tests::{Heap, model};
 use warpq_tests::driver::{Play, Subject};
 use warpq_tests::features::{JoinUp, Laps};
+use warpq_tests::ladder::{Ladder, climb};
 use warpq_tests::script::Step;
 use warpq_tests::shapes::{Shape, Shapes};
 use warpq_workloads::stress::Stress;
@@ -399,4 +400,41 @@ fn a_worklist_ends_exactly() {
     };
     check(2, move || assert_eq!(run(warps(1, 2), &[1]), [0, 2, 0, 0]));
     sample(move || assert_eq!(run(warps(2, 2), &[0, 1]), [0, 3, 0, 0]));
+}
+
+/// One block of two warps, or two blocks of one.
+fn climb_with(lanes: u32, warps_per_block: u32, width: u32, len: u32, seeds: &'static [u32]) {
+    let model = Model {
+        warps_per_block,
+        ..warps(lanes, 2 / lanes / warps_per_block)
+    };
+    let options = || Options {
+        capacity: Some(64),
+        ..Options::default()
+    };
+    assert!(
+        check_with_loom(1, Some(40), move || {
+            climb(&Device::model(model), width, len, seeds, &options()).unwrap();
+        }) > 0
+    );
+}
+
+#[test]
+fn rounds_publish_across_blocks() {
+    climb_with(1, 1, 2, 6, &[0, 1]);
+}
+
+#[test]
+fn a_block_selects_together() {
+    climb_with(1, 2, 2, 4, &[0, Ladder::BALLAST, 1]);
+}
+
+#[test]
+fn a_block_goes_deep_together() {
+    climb_with(1, 2, 1, 13, &[0]);
+}
+
+#[test]
+fn two_lanes_reuse_a_stage() {
+    climb_with(2, 1, 8, 15, &[0, 1, 2, 3, 4, 5, 7, 6]);
 }

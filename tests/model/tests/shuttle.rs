@@ -8,6 +8,7 @@ use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
 use warpq::{Device, LaunchOptions, Options, Queue};
 use warpq_model_tests::{Heap, model};
 use warpq_tests::driver::{Play, Subject};
+use warpq_tests::ladder::{Ladder, climb};
 use warpq_tests::script::Step;
 use warpq_tests::shapes::{Shape, Shapes};
 use warpq_workloads::stress::{self, Stress};
@@ -164,5 +165,29 @@ fn the_scheduler_spreads_ranges() {
             report.output.0,
             u64::from(fan + fans * (fans - 1) / 2 + comb + 1)
         );
+    });
+}
+
+#[test]
+fn rounds_run_each_index_once() {
+    for_each_seed(24, |rng| {
+        let model = interrupted_model(rng);
+        let width = rng.u32(1..40);
+        let mut seeds = Vec::from_iter(0..width);
+        let audit = rng.bool();
+        seeds.extend((!audit).then_some(Ladder::BALLAST));
+        let options = Options {
+            capacity: Some(rng.usize(..100)),
+            audit,
+            ..Options::default()
+        };
+        climb(
+            &Device::model(model),
+            width,
+            width * rng.u32(2..16),
+            &seeds,
+            &options,
+        )
+        .unwrap();
     });
 }

@@ -22,13 +22,17 @@ use core::sync::atomic::Ordering;
 unsafe extern "C" {
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     fn shuffle(lanes: u32, value: u32, from: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
+    fn shuffle_xor(lanes: u32, value: u32, mask: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
+    fn shuffle_up(lanes: u32, value: u32, distance: u32, clamp: u32) -> u32;
     #[link_name = "llvm.nvvm.vote.ballot.sync"]
     fn ballot(lanes: u32, vote: bool) -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     fn warp_barrier(lanes: u32);
-    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
+    #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
     fn block_barrier(barrier: u32);
-    #[link_name = "llvm.nvvm.barrier.cta.red.or.all"]
+    #[link_name = "llvm.nvvm.barrier.cta.red.or.aligned.all"]
     fn block_vote(barrier: u32, vote: bool) -> bool;
     #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
     safe fn thread_index() -> u32;
@@ -66,6 +70,7 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
         lane: 0,
         in_block: 0,
         local: 0,
+        shared: shared::start() + HEADER_BYTES,
     };
     let in_block = warp.shuffle(thread_index() / 32, 0);
     arguments.kernel.run(Cuda {
@@ -91,6 +96,7 @@ pub unsafe fn foreign(launch: Launch) -> impl Warp {
         lane: thread_index() % 32,
         in_block: thread_index() / 32,
         local: 0,
+        shared: 0,
     }
 }
 
@@ -102,6 +108,8 @@ struct Cuda {
     in_block: u32,
     /// The address of this warp's part of shared memory.
     local: u32,
+    /// The address of its block's part.
+    shared: u32,
 }
 
 /// Evaluates `$body` with `$aligned` as a wrapper of `T` that has the alignment of an element in an
@@ -167,6 +175,18 @@ impl Warp for Cuda {
     }
 
     #[inline(always)]
+    fn shuffle_xor(self, value: u32, mask: u32) -> u32 {
+        // SAFETY: as for the ballot.
+        unsafe { shuffle_xor(ALL_LANES, value, mask, 31) }
+    }
+
+    #[inline(always)]
+    fn shuffle_up(self, value: u32, distance: u32) -> u32 {
+        // SAFETY: as for the ballot.
+        unsafe { shuffle_up(ALL_LANES, value, distance, 0) }
+    }
+
+    #[inline(always)]
     fn sync(self) {
         // SAFETY: as for the ballot.
         unsafe { warp_barrier(ALL_LANES) }
@@ -181,25 +201,38 @@ impl Warp for Cuda {
     #[inline(always)]
     fn any_in_block(self, vote: bool) -> bool {
         // SAFETY: as for the block barrier.
-        unsafe { block_vote(0, vote) }
+        let result = unsafe { block_vote(0, vote) };
+        // Shows the compiler that all lanes have the same.
+        self.any(result)
     }
 
     #[inline(always)]
     unsafe fn read_shared<T: Pod>(self, offset: u32) -> T {
         // SAFETY: the caller's promise.
-        unsafe { shared::read(shared::start() + HEADER_BYTES + offset) }
+        unsafe { shared::read(self.shared + offset) }
     }
 
     #[inline(always)]
     unsafe fn write_shared<T: Pod>(self, offset: u32, value: T) {
         // SAFETY: the caller's promise.
-        unsafe { shared::write(shared::start() + HEADER_BYTES + offset, value) }
+        unsafe { shared::write(self.shared + offset, value) }
     }
 
     #[inline(always)]
     unsafe fn add_shared(self, offset: u32, value: u32) -> u32 {
         // SAFETY: the caller's promise.
-        unsafe { shared::add(shared::start() + HEADER_BYTES + offset, value) }
+        unsafe { shared::add(self.shared + offset, value) }
+    }
+
+    #[inline(always)]
+    fn afresh(self) -> Self {
+        Self {
+            lane: self.shuffle(self.lane, self.lane),
+            in_block: self.shuffle(self.in_block, 0),
+            local: self.shuffle(self.local, 0),
+            shared: self.shuffle(self.shared, 0),
+            ..self
+        }
     }
 
     #[inline(always)]

@@ -73,8 +73,8 @@ pub fn track(checker: Checker) -> Tracking {
     TRACKER.set(Some(match checker {
         Checker::Loom => Tracker::Loom(Rc::new(Shadow {
             narrow: Stock::new(64),
-            wide: Stock::new(12),
-            plain: Stock::new(160),
+            wide: Stock::new(32),
+            plain: Stock::new(320),
         })),
         Checker::Shuttle => Tracker::Shuttle,
     }));

@@ -1,0 +1,90 @@
+//! Timing a GPU's work from its first operation to its last, by events on its stream.
+
+use crate::Result;
+use cudarc::driver::sys::CUevent_flags;
+use cudarc::driver::{CudaEvent, CudaStream};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// Only the thread with the device's turn uses it, so its measurements nest.
+pub struct Stopwatch {
+    stream: Arc<CudaStream>,
+    marks: Mutex<Marks>,
+}
+
+#[derive(Default)]
+struct Marks {
+    /// For each open measurement, the event before its first operation, once there has been one.
+    starts: Vec<Option<Arc<CudaEvent>>>,
+    /// An event that no operation has followed.
+    end: Option<Arc<CudaEvent>>,
+}
+
+/// An open measurement.
+pub struct Lap<'a>(&'a Stopwatch);
+
+impl Stopwatch {
+    pub fn new(stream: Arc<CudaStream>) -> Self {
+        Self {
+            stream,
+            marks: Mutex::default(),
+        }
+    }
+
+    pub fn start(&self) -> Lap<'_> {
+        self.marks().starts.push(None);
+        Lap(self)
+    }
+
+    pub fn before_operation(&self) -> Result<()> {
+        let mut marks = self.marks();
+        marks.end = None;
+        if marks.starts.last().is_some_and(Option::is_none) {
+            let event = self.record()?;
+            marks
+                .starts
+                .iter_mut()
+                .for_each(|start| _ = start.get_or_insert_with(|| event.clone()));
+        }
+        Ok(())
+    }
+
+    /// Marks the end of what is on the stream, before the host waits for it.
+    pub fn before_waiting(&self) -> Result<()> {
+        let mut marks = self.marks();
+        if !marks.starts.is_empty() && marks.end.is_none() {
+            marks.end = Some(self.record()?);
+        }
+        Ok(())
+    }
+
+    fn record(&self) -> Result<Arc<CudaEvent>> {
+        Ok(Arc::new(
+            self.stream
+                .record_event(Some(CUevent_flags::CU_EVENT_DEFAULT))?,
+        ))
+    }
+
+    fn marks(&self) -> MutexGuard<'_, Marks> {
+        self.marks.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Lap<'_> {
+    pub fn stop(self) -> Result<Duration> {
+        self.0.before_waiting()?;
+        let marks = self.0.marks();
+        let (Some(Some(start)), Some(end)) = (marks.starts.last(), &marks.end) else {
+            return Ok(Duration::ZERO);
+        };
+        Ok(Duration::from_secs_f64(
+            f64::from(start.elapsed_ms(end)?).max(0.0) / 1e3,
+        ))
+    }
+}
+
+impl Drop for Lap<'_> {
+    fn drop(&mut self) {
+        self.0.marks().starts.pop();
+    }
+}

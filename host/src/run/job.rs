@@ -1,0 +1,76 @@
+//! What a [`Run`](super::Run) needs of a scheduler.
+
+use super::{Options, Progress};
+use crate::cancel::Patience;
+use crate::{AuditLog, Device, Error, Grid, Result};
+use std::time::Duration;
+use warpq_core::platform::Flags;
+use warpq_core::{Output, Param};
+
+/// The ids that each of the audit's series has room for at first.
+pub const FIRST_IDS: u64 = 1 << 16;
+
+/// What a device can run: a [`Task`](trait@crate::Task), or an [`Ordered`](crate::Ordered) task in
+/// [`InRounds`](crate::InRounds).
+pub trait Job: Param {
+    /// A seed.
+    type Item: Copy + Send;
+    /// What the run adds up.
+    type Output: Output;
+    #[doc(hidden)]
+    type Storage: Storage;
+
+    #[doc(hidden)]
+    fn grid(device: &Device, options: &Options) -> Result<Grid>;
+    /// Allocates, and stores at least one seed.
+    #[doc(hidden)]
+    fn store(device: &Device, seeds: &[Self::Item], options: &Options) -> Result<Self::Storage>;
+    /// Launches once, on storage that has just made room, and finds what is left.
+    #[doc(hidden)]
+    fn launch(self, storage: &mut Self::Storage, slice: Slice<'_, Self::Output>) -> Result<Flags>;
+}
+
+/// A run's device memory.
+pub trait Storage: Send {
+    fn has_items(&self) -> bool;
+    fn audit(&self) -> Option<&AuditLog>;
+    /// Frees or allocates what the next launch needs. At the limit it fails and keeps every item.
+    fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()>;
+}
+
+/// One launch's limits, and where its results go.
+pub struct Slice<'a, O> {
+    pub(super) patience: &'a Patience,
+    pub(super) length: Duration,
+    pub(super) progress: &'a mut Progress,
+    pub(super) output: &'a mut O,
+}
+
+/// A run's memory limit, and how much of it is not taken.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    limit: usize,
+    pub spare: usize,
+}
+
+impl Allowance {
+    pub fn new(device: &Device, limit: Option<usize>, taken: usize) -> Result<Self> {
+        let quarters = if device.info().gpu.is_some() { 3 } else { 2 };
+        let limit = match limit {
+            Some(limit) => limit,
+            None => (device.free_memory()? + taken) / 4 * quarters,
+        };
+        Ok(Self {
+            limit,
+            spare: limit.saturating_sub(taken),
+        })
+    }
+
+    /// Fails unless what is needed `fits`.
+    pub fn require(self, fits: bool, progress: Progress) -> Result<()> {
+        fits.then_some(()).ok_or(Error::MemoryLimit {
+            limit: self.limit,
+            progress,
+        })
+    }
+}

@@ -1,0 +1,270 @@
+//! The host's side of rounds.
+
+use super::job::{Allowance, FIRST_IDS, Job, Slice, Storage};
+use super::{Options, Progress};
+use crate::launch_state::LaunchState;
+use crate::memory::Block;
+use crate::{AuditLog, Device, Error, Grid, Result};
+use warpq_core::audit::{Ledger, Tagged};
+use warpq_core::param::{Borrowed, Param};
+use warpq_core::platform::Flags;
+use warpq_core::rounds::{
+    CompiledOrdered, Meters, PILES, Rounds, Span, Status, WARPS_PER_BLOCK, Workspace, slack,
+};
+
+/// The default room in a pile, beyond the slack, for each lane.
+const ENTRIES_PER_LANE: usize = 32;
+/// The least default room.
+const LEAST_ENTRIES: usize = 1 << 16;
+/// Positions are 32 bits, with room to count past the end.
+const MOST_ENTRIES: usize = 1 << 31;
+/// Where the meters lie in the launch's state, after the [`Status`].
+const METERS_OFFSET: usize = 128;
+
+/// Makes an [`Ordered`](crate::Ordered) task something that a device can [run](Device::run).
+///
+/// Its items are the indices that are run. Its blocks must all run at once, so a grid that is too large
+/// is refused.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct InRounds<T>(pub T);
+
+// SAFETY: it is its task.
+unsafe impl<T: Param> Param for InRounds<T> {
+    const LAYOUT: u64 = T::LAYOUT;
+
+    fn visit(&self, found: &mut dyn FnMut(Borrowed)) {
+        self.0.visit(found);
+    }
+}
+
+pub struct RoundStorage<Item> {
+    grid: Grid,
+    state: LaunchState,
+    piles: Piles,
+    audit: Option<AuditLog>,
+    first_seed: Item,
+    more_seeds: Block,
+    /// The seeds that have not been run.
+    seeds: u32,
+    status: Status,
+}
+
+/// The stored items, the spans and the running counts of all piles.
+struct Piles {
+    arrays: [Block; 3],
+    wire_bytes: usize,
+    capacity: usize,
+}
+
+impl Piles {
+    fn element_bytes(wire_bytes: usize) -> [usize; 3] {
+        [wire_bytes, size_of::<Span>(), size_of::<u32>()]
+    }
+
+    /// The largest capacity that takes at most `bytes`.
+    fn capacity_within(bytes: usize, wire_bytes: usize) -> usize {
+        (bytes / PILES / Self::element_bytes(wire_bytes).iter().sum::<usize>()).min(MOST_ENTRIES)
+            / 16
+            * 16
+    }
+
+    fn new(device: &Device, wire_bytes: usize, capacity: usize) -> Result<Self> {
+        let capacity = capacity.min(MOST_ENTRIES).next_multiple_of(16);
+        let [wires, spans, before] = Self::element_bytes(wire_bytes)
+            .map(|bytes| Block::new(device, PILES * capacity, bytes));
+        Ok(Self {
+            arrays: [wires?, spans?, before?],
+            wire_bytes,
+            capacity,
+        })
+    }
+
+    /// Larger piles with the entries that `status` describes.
+    fn grown(&self, capacity: usize, status: Status) -> Result<Self> {
+        let grown = Self::new(self.arrays[0].device(), self.wire_bytes, capacity)?;
+        for ((to, from), bytes) in grown
+            .arrays
+            .iter()
+            .zip(&self.arrays)
+            .zip(Self::element_bytes(self.wire_bytes))
+        {
+            let start = |piles: &Self| status.pile as usize * piles.capacity * bytes;
+            to.region().copy_from(
+                start(&grown),
+                from.region(),
+                start(self),
+                status.entries as usize * bytes,
+            )?;
+        }
+        Ok(grown)
+    }
+}
+
+fn slack_of(device: &Device, grid: Grid) -> usize {
+    slack(device.info().shape, grid.blocks, grid.warps_per_block) as usize
+}
+
+impl<T: CompiledOrdered> Job for InRounds<T> {
+    type Item = T::Item;
+    type Output = ();
+    type Storage = RoundStorage<T::Item>;
+
+    fn grid(device: &Device, options: &Options) -> Result<Grid> {
+        let full = match options.audit {
+            true => {
+                device.full_grid::<Rounds<T, Ledger<'_>>>(T::audited(), Some(WARPS_PER_BLOCK))?
+            }
+            false => device.full_grid::<Rounds<T, ()>>(T::plain(), Some(WARPS_PER_BLOCK))?,
+        };
+        assert!(
+            full.warps_per_block <= WARPS_PER_BLOCK,
+            "a model's blocks are too large for rounds"
+        );
+        full.resized(options.blocks)?.fitting::<Rounds<T, ()>>(full)
+    }
+
+    fn store(device: &Device, seeds: &[T::Item], options: &Options) -> Result<Self::Storage> {
+        if seeds.len() > MOST_ENTRIES / 4 {
+            return Err(Error::Invalid(format!(
+                "rounds take at most {} seeds",
+                MOST_ENTRIES / 4
+            )));
+        }
+        let grid = Self::grid(device, options)?;
+        let wire_bytes = if options.audit {
+            size_of::<Tagged<T::Item>>()
+        } else {
+            size_of::<T::Item>()
+        };
+        let usual = LEAST_ENTRIES
+            .max(ENTRIES_PER_LANE * (grid.warps() * device.info().shape.lanes) as usize);
+        let least = slack_of(device, grid) + 2 * seeds.len() + 16;
+        let mut capacity = least.saturating_add(options.capacity.unwrap_or(usual));
+        let audit = options
+            .audit
+            .then(|| AuditLog::with_room(device, 0, FIRST_IDS))
+            .transpose()?;
+        if options.memory_limit.is_some() {
+            let allowance = Allowance::new(
+                device,
+                options.memory_limit,
+                audit.as_ref().map_or(0, AuditLog::bytes),
+            )?;
+            capacity = capacity.min(Piles::capacity_within(allowance.spare, wire_bytes));
+            allowance.require(
+                capacity >= least,
+                Progress {
+                    queued: seeds.len() as u64,
+                    ..Progress::default()
+                },
+            )?;
+        }
+        Ok(RoundStorage {
+            grid,
+            state: LaunchState::new(device, METERS_OFFSET + size_of::<Meters>())?,
+            piles: Piles::new(device, wire_bytes, capacity)?,
+            audit,
+            first_seed: seeds[0],
+            more_seeds: Block::from_slice(device, &seeds[1..])?,
+            seeds: seeds.len() as u32,
+            status: Status::default(),
+        })
+    }
+
+    fn launch(self, storage: &mut Self::Storage, slice: Slice<'_, ()>) -> Result<Flags> {
+        let (state, [wires, spans, before]) = (&storage.state, &storage.piles.arrays);
+        let workspace = Workspace {
+            meters: state.address(METERS_OFFSET),
+            status: state.address(0),
+            wires: wires.address(0),
+            spans: spans.address(0),
+            before: before.address(0),
+            more_seeds: storage.more_seeds.address(0),
+            earlier: storage.status,
+            seeds: storage.seeds,
+            capacity: storage.piles.capacity as u32,
+        };
+        let (grid, seed, limits) = (
+            storage.grid,
+            storage.first_seed,
+            (slice.patience, Some(slice.length)),
+        );
+        static TUNE: std::sync::LazyLock<[u32; 4]> = std::sync::LazyLock::new(|| {
+            [("STEPS", 24), ("BUSY", 25), ("FLOOR", 4), ("EIGHTHS", 4)]
+                .map(|(name, default)| std::env::var(name).map_or(default, |v| v.parse().unwrap()))
+        });
+        // SAFETY: the workspace is laid out for this task and grid, and the run has checked the views.
+        let ending = unsafe {
+            match storage.audit.as_mut().map(AuditLog::ledger) {
+                Some(ledger) => state.launch(
+                    &{
+                        let mut k = Rounds::new(workspace, seed, self.0, ledger);
+                        k.tune = *TUNE;
+                        k
+                    },
+                    T::audited(),
+                    grid,
+                    limits,
+                )?,
+                None => state.launch(
+                    &{
+                        let mut k = Rounds::new(workspace, seed, self.0, ());
+                        k.tune = *TUNE;
+                        k
+                    },
+                    T::plain(),
+                    grid,
+                    limits,
+                )?,
+            }
+        };
+        (storage.seeds, storage.status) = (0, state.read(&ending, 0, 1)?[0]);
+        let progress = slice.progress;
+        (progress.items, progress.queued) = (storage.status.done, storage.status.entries.into());
+        (progress.peak_queue, progress.rounds) =
+            (storage.status.peak.into(), storage.status.rounds);
+        progress.memory = storage.bytes();
+        Ok(ending.flags)
+    }
+}
+
+impl<Item> RoundStorage<Item> {
+    fn bytes(&self) -> usize {
+        self.piles.arrays.iter().map(Block::bytes).sum::<usize>()
+            + self.audit.as_ref().map_or(0, AuditLog::bytes)
+    }
+}
+
+impl<Item: Send> Storage for RoundStorage<Item> {
+    fn has_items(&self) -> bool {
+        self.seeds + self.status.entries > 0
+    }
+
+    fn audit(&self) -> Option<&AuditLog> {
+        self.audit.as_ref()
+    }
+
+    fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()> {
+        let device = self.state.device().clone();
+        let bytes = self.bytes();
+        if let Some(audit) = &mut self.audit
+            && audit.is_short()?
+        {
+            let allowance = Allowance::new(&device, limit, bytes)?;
+            allowance.require(audit.grow(allowance.spare)?, *progress)?;
+        }
+        let (slack, entries) = (slack_of(&device, self.grid), self.status.entries as usize);
+        if self.piles.capacity <= slack + 2 * entries {
+            let allowance = Allowance::new(&device, limit, self.bytes())?;
+            let capacity = (slack + 6 * entries).min(Piles::capacity_within(
+                allowance.spare,
+                self.piles.wire_bytes,
+            ));
+            allowance.require(capacity > slack + 2 * entries, *progress)?;
+            self.piles = self.piles.grown(capacity, self.status)?;
+            progress.growths += 1;
+        }
+        Ok(())
+    }
+}

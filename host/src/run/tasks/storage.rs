@@ -1,0 +1,246 @@
+//! A run's device memory: setting it up for a launch, regathering after one, and growing it.
+
+use super::pool::Pool;
+use crate::launch::WARPS_PER_BLOCK;
+use crate::launch_state::{Ending, LaunchState};
+use crate::memory::Block;
+use crate::run::job::{Allowance, FIRST_IDS, Storage};
+use crate::{AuditLog, Device, Grid, Options, Progress, Result};
+use warpq_core::platform::Flags;
+use warpq_core::scheduler::{Control, Geometry, Slot, Stack, Summary, Tallies, Workspace};
+
+/// The default capacity for each warp: enough for the stacks of a typical tree search.
+const PAGES_PER_WARP: usize = 8;
+
+pub struct TaskStorage {
+    pub(super) grid: Grid,
+    geometry: Geometry,
+    /// The [`Tallies`], the reports, the [`Control`] and the ring's slots.
+    pub(super) state: LaunchState,
+    pool: Pool,
+    /// The next launch's stacks, then its recycled pages.
+    lists: Block,
+    pub(super) audit: Option<AuditLog>,
+    /// What the last launch ran short of.
+    shortage: Flags,
+}
+
+impl TaskStorage {
+    /// Allocates for `grid`, and stores `len` seeds, which are `seeds` as bytes.
+    pub(super) fn new(
+        device: &Device,
+        grid: Grid,
+        geometry: Geometry,
+        seeds: &[u8],
+        len: usize,
+        options: &Options,
+    ) -> Result<Self> {
+        let (warps, page_len) = (grid.warps() as usize, device.info().shape.page as usize);
+        let audit = options
+            .audit
+            .then(|| AuditLog::with_room(device, len as u64, FIRST_IDS))
+            .transpose()?;
+        let state = LaunchState::new(
+            device,
+            slots_offset(grid, geometry) + slot_count(grid) * size_of::<Slot>(),
+        )?;
+        let reserve = warps * geometry.reserve_pages as usize;
+        let seed_pages = len.div_ceil(page_len);
+        let mut capacity = match options.capacity {
+            Some(items) => items.div_ceil(page_len).max(seed_pages),
+            None => usual_capacity(device, grid) + 2 * seed_pages,
+        };
+        if options.memory_limit.is_some() {
+            let allowance = Allowance::new(
+                device,
+                options.memory_limit,
+                state.bytes() + audit.as_ref().map_or(0, AuditLog::bytes),
+            )?;
+            capacity = capacity.min(Pool::capacity_within(
+                allowance.spare,
+                geometry.page_bytes,
+                reserve,
+            ));
+            allowance.require(
+                capacity >= seed_pages,
+                Progress {
+                    queued: len as u64,
+                    ..Progress::default()
+                },
+            )?;
+        }
+        let (lists, mut pool) = (
+            Block::new(device, 0, 0)?,
+            Pool::new(device, geometry.page_bytes, capacity, reserve)?,
+        );
+        pool.seed(seeds, len, page_len, warps)?;
+        Ok(Self {
+            grid,
+            geometry,
+            state,
+            pool,
+            lists,
+            audit,
+            shortage: Flags::default(),
+        })
+    }
+
+    fn device(&self) -> &Device {
+        self.state.device()
+    }
+
+    fn bytes(&self) -> usize {
+        self.state.bytes() + self.pool.bytes() + self.audit.as_ref().map_or(0, AuditLog::bytes)
+    }
+
+    fn entries(&self, pages: usize) -> u64 {
+        pages as u64 * u64::from(self.device().info().shape.page)
+    }
+
+    fn grow_pool(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()> {
+        let allowance = Allowance::new(self.device(), limit, self.bytes())?;
+        let reserve = self.grid.warps() as usize * self.geometry.reserve_pages as usize;
+        let most = Pool::capacity_within(allowance.spare, self.geometry.page_bytes, reserve);
+        let factor = if self.pool.bytes() < 1 << 28 { 4 } else { 2 };
+        let capacity = (factor * self.pool.used().max(self.pool.capacity())).min(most);
+        if capacity > self.pool.capacity() {
+            self.pool.grow(capacity)?;
+            progress.growths += 1;
+            progress.memory = self.bytes();
+        }
+        // With less than an eighth to spare, launches would only stop again.
+        let workable = self.pool.capacity() - self.pool.capacity() / 8;
+        if self.pool.used() > workable && self.pool.live() <= workable {
+            self.pool.sweep()?;
+        }
+        allowance.require(self.pool.used() <= workable, *progress)
+    }
+
+    fn recycled_offset(&self) -> usize {
+        size_of_val(self.pool.stacks.as_slice()).next_multiple_of(16)
+    }
+
+    /// The memory of the launch for which room was last made.
+    pub(super) fn workspace(&self) -> Workspace {
+        let (pool, slots) = (&self.pool, slots_offset(self.grid, self.geometry));
+        Workspace {
+            control: self.state.address(slots - size_of::<Control>()),
+            slots: self.state.address(slots),
+            tallies: self.state.address(0),
+            links: pool.links.address(0),
+            pages: pool.pages.address(0),
+            stacks: self.lists.address(0),
+            recycled: self.lists.address(self.recycled_offset()),
+            slot_count: slot_count(self.grid) as u32,
+            stack_count: pool.stacks.len() as u32,
+            recycled_count: pool.recycled.len() as u32,
+            fresh: pool.fresh as u32,
+            budget: (pool.capacity() - pool.used()) as u32,
+            eager_warps: self.device().info().processors * WARPS_PER_BLOCK,
+        }
+    }
+
+    /// Finds the items that a launch left, whatever stopped it. Passes each output to `merge`.
+    pub(super) fn regather(
+        &mut self,
+        ending: &Ending,
+        progress: &mut Progress,
+        mut merge: impl FnMut(&[u8]),
+    ) -> Result<()> {
+        let tallies: Tallies<u32> = self.state.read(ending, 0, 1)?[0];
+        let reports: Vec<u8> = self.state.read(
+            ending,
+            size_of_val(&tallies),
+            tallies.reported as usize * self.geometry.report_bytes,
+        )?;
+        // A full slot counts as pending, so a finished launch has none.
+        let slots = if ending.flags.has(Flags::FINISHED) {
+            0
+        } else {
+            slot_count(self.grid)
+        };
+        let ring: Vec<u8> = self.state.read(
+            ending,
+            slots_offset(self.grid, self.geometry),
+            slots * size_of::<Slot>(),
+        )?;
+
+        progress.peak_queue = progress
+            .peak_queue
+            .max(self.entries(self.pool.live() + tallies.allocated as usize));
+        self.pool.take(tallies.allocated as usize);
+        let stacks = &mut self.pool.stacks;
+        let unclaimed = stacks.split_off(stacks.len().min(tallies.adopted as usize));
+        stacks.clear();
+        for report in reports.chunks(self.geometry.report_bytes) {
+            let (summary, output) = report.split_at(size_of::<Summary>());
+            let summary: Summary = bytemuck::pod_read_unaligned(summary);
+            progress.items += summary.items;
+            stacks.extend((summary.stack.pages > 0).then_some(summary.stack));
+            merge(output);
+        }
+        stacks.extend(
+            ring.chunks(size_of::<Slot>())
+                .filter_map(Slot::full_page)
+                .map(Stack::of_page),
+        );
+        stacks.extend(unclaimed);
+
+        self.shortage = ending.flags;
+        progress.queued = self.entries(self.pool.live());
+        progress.memory = self.bytes();
+        Ok(())
+    }
+}
+
+impl Storage for TaskStorage {
+    fn has_items(&self) -> bool {
+        !self.pool.stacks.is_empty()
+    }
+
+    fn audit(&self) -> Option<&AuditLog> {
+        self.audit.as_ref()
+    }
+
+    fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()> {
+        if self.shortage.has(Flags::GROW_LEDGER) {
+            let allowance = Allowance::new(self.device(), limit, self.bytes())?;
+            allowance.require(
+                self.audit
+                    .as_mut()
+                    .map_or(Ok(true), |audit| audit.grow(allowance.spare))?,
+                *progress,
+            )?;
+        }
+        let (capacity, live) = (self.pool.capacity(), self.pool.live());
+        // A sweep reads every link, so it waits until it frees more than it keeps.
+        if self.pool.used() > capacity / 2 && self.pool.used() > 2 * live {
+            self.pool.sweep()?;
+        }
+        let is_cramped =
+            capacity < usual_capacity(self.device(), self.grid) || self.pool.used() > capacity / 2;
+        if self.pool.used() > capacity || self.shortage.has(Flags::GROW) && is_cramped {
+            self.grow_pool(limit, progress)?;
+        }
+        self.shortage = Flags::default();
+        let mut lists: Vec<u32> = bytemuck::cast_slice(&self.pool.stacks).to_vec();
+        lists.resize(self.recycled_offset() / size_of::<u32>(), 0);
+        lists.extend(&self.pool.recycled);
+        self.lists = Block::from_slice(self.device(), &lists)?;
+        Ok(())
+    }
+}
+
+/// Room for the warps that can run at once, however many are launched.
+fn usual_capacity(device: &Device, grid: Grid) -> usize {
+    PAGES_PER_WARP * grid.warps().min(64 * device.info().processors) as usize
+}
+
+fn slot_count(grid: Grid) -> usize {
+    grid.warps().next_power_of_two().max(2) as usize
+}
+
+fn slots_offset(grid: Grid, geometry: Geometry) -> usize {
+    let reports_end = size_of::<Tallies<u32>>() + grid.warps() as usize * geometry.report_bytes;
+    reports_end.next_multiple_of(128) + size_of::<Control>()
+}

@@ -1,0 +1,151 @@
+//! Shortest paths from one source, by correcting distances roughly in their order.
+
+use crate::graph::{Csr, for_each_own};
+use core::ops::Range;
+use warpq::bytemuck::{Pod, Zeroable};
+use warpq::view::Number;
+use warpq::{Atomics, Kernel, Ordered, View, Warp};
+
+/// A length of a path, made of weights `W`.
+pub trait Distance<W>: Number + PartialOrd {
+    /// The distance of a vertex that has not been reached.
+    const UNREACHED: Self;
+    /// This plus `weight`; or [`Distance::UNREACHED`] if that is too large.
+    fn extended(self, weight: W) -> Self;
+    /// Roughly this; or, if it is real, this times `scale`.
+    fn roughly(self, scale: f64) -> f32;
+}
+
+macro_rules! distance {
+    ($($distance:ty, $weight:ty: $unreached:expr, $add:path, real: $is_real:literal;)+) => {$(
+        impl Distance<$weight> for $distance {
+            const UNREACHED: Self = $unreached;
+
+            #[inline(always)]
+            fn extended(self, weight: $weight) -> Self {
+                $add(self, Self::from(weight))
+            }
+
+            #[inline(always)]
+            fn roughly(self, scale: f64) -> f32 {
+                if $is_real { (self as f64 * scale) as f32 } else { self as f32 }
+            }
+        }
+    )+};
+}
+
+distance! {
+    u32, u32: u32::MAX, u32::saturating_add, real: false;
+    u64, u32: u64::MAX, u64::saturating_add, real: false;
+    u64, u64: u64::MAX, u64::saturating_add, real: false;
+    f64, f64: f64::INFINITY, core::ops::Add::add, real: true;
+}
+
+/// A vertex, and the length of a path to it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[bytemuck(crate = "warpq::bytemuck")]
+#[repr(C, packed)]
+pub struct Reach<D> {
+    /// The length.
+    pub distance: D,
+    /// The vertex.
+    pub vertex: u32,
+}
+
+/// Finds every vertex's distance. No weight is negative or NaN.
+#[warpq::rounds(
+    sssp_narrow = Sssp<'_, u32, u32>,
+    sssp_long = Sssp<'_, u64, u32>,
+    sssp_wide = Sssp<'_, u64, u64>,
+    sssp_real = Sssp<'_, f64, f64>,
+)]
+pub struct Sssp<'a, D: Distance<W>, W: Pod + Send + Sync> {
+    /// The graph.
+    pub graph: Csr<'a>,
+    /// The weight of each arc.
+    pub weights: View<'a, W>,
+    /// The result, and one more element: zero if a path was too long for `D`, so that it may be wrong.
+    pub distances: Atomics<'a, D>,
+    /// Brings real distances into the range of a priority.
+    pub scale: f64,
+}
+
+impl<D: Distance<W>, W: Pod + Send + Sync> Sssp<'_, D, W> {
+    #[inline(always)]
+    fn known(&self, vertex: u32) -> Option<Atomics<'_, D>> {
+        self.distances.at(vertex as usize)
+    }
+}
+
+impl<D: Distance<W>, W: Pod + Send + Sync> Ordered for Sssp<'_, D, W> {
+    type Item = Reach<D>;
+
+    fn priority(&self, Reach { distance, .. }: Reach<D>) -> f32 {
+        distance.roughly(self.scale)
+    }
+
+    fn indices(&self, reach: Reach<D>) -> Range<u32> {
+        self.graph.arcs(reach.vertex)
+    }
+
+    /// A path that is too long becomes one of length zero to the extra element.
+    fn child(&self, Reach { distance, .. }: Reach<D>, arc: u32) -> Reach<D> {
+        let distance = distance.extended(
+            self.weights
+                .get(arc as usize)
+                .copied()
+                .unwrap_or(W::zeroed()),
+        );
+        let vertex = self.graph.target(arc);
+        match distance < D::UNREACHED {
+            true => Reach { distance, vertex },
+            false => Reach {
+                distance: D::zeroed(),
+                vertex: self.graph.vertices(),
+            },
+        }
+    }
+
+    fn run(&self, Reach { distance, vertex }: Reach<D>) -> bool {
+        self.known(vertex)
+            .is_some_and(|known| known.fetch_min(0, distance) > distance)
+    }
+
+    fn is_worth_running(&self, Reach { distance, vertex }: Reach<D>) -> bool {
+        self.known(vertex)
+            .is_some_and(|known| known.load(0) > distance)
+    }
+
+    fn is_stale(&self, Reach { distance, vertex }: Reach<D>) -> bool {
+        self.known(vertex)
+            .is_some_and(|known| known.load(0) < distance)
+    }
+
+    fn start(&self, warp: impl Warp) {
+        for_each_own(warp, self.distances.len() as u32, |vertex| {
+            _ = self.known(vertex).map(|known| known.store(0, D::UNREACHED))
+        });
+    }
+}
+
+/// Looks over real weights.
+#[warpq::kernel]
+pub struct SurveyWeights<'a> {
+    /// The weights.
+    pub weights: View<'a, f64>,
+    /// Zeroed: the greatest weight, then 1 if any is negative or not finite.
+    pub extremes: Atomics<'a, f64>,
+}
+
+impl Kernel for SurveyWeights<'_> {
+    fn run(&self, warp: impl Warp) {
+        let mut greatest = 0.0_f64;
+        for_each_own(warp, self.weights.len() as u32, |arc| {
+            match self.weights[arc as usize] {
+                weight @ 0.0..=f64::MAX => greatest = greatest.max(weight),
+                _ => self.extremes.store(1, 1.0),
+            }
+        });
+        self.extremes.fetch_max(0, greatest);
+    }
+}

@@ -1,0 +1,236 @@
+//! Deciding each pass. The first lane of every block does it, from the same totals, so all agree. Its
+//! state lies in shared memory between passes, where it takes no registers.
+
+use super::memory::{Status, Workspace, slack};
+use super::pile::{Meter, Totals};
+use super::strategy::{Round, Strategy};
+use super::{Ordered, Outlook};
+use crate::platform::{Flags, Warp};
+use bytemuck::{Pod, Zeroable};
+
+/// The pile that holds a selection.
+pub const SELECTION: u32 = 2;
+
+/// The kinds of pass. A grid barrier follows each.
+pub mod pass {
+    /// The task resets its arrays.
+    pub const START: u32 = 0;
+    pub const OPEN_SWEEPS: u32 = 1;
+    /// Runs the seeds, or reads what the last launch left. This and all below have an output.
+    pub const TAKE_IN: u32 = 2;
+    pub const SWEEP: u32 = 3;
+    pub const CLOSE_SWEEPS: u32 = 4;
+    /// Begins a round that the next pass ends.
+    pub const SELECT: u32 = 5;
+    pub const WIDE: u32 = 6;
+    pub const DEEP: u32 = 7;
+    pub const LEAVE: u32 = 8;
+}
+
+/// What all lanes are to do next.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Order {
+    /// One of [`pass`].
+    pub pass: u32,
+    /// The pile to read, its entries and its indices.
+    pub input: u32,
+    pub entries: u32,
+    pub indices: u32,
+    /// The pile and the meter to write, and the entries past which that pile is nearly full.
+    pub output: u32,
+    pub meter: u32,
+    pub limit: u32,
+    /// The steps of a deep pass, or the sweeps so far.
+    pub count: u32,
+    /// The input's least priority, and the distance to its greatest.
+    pub least: f32,
+    pub spread: f32,
+    /// The window of a deep pass, or the budget of a selection.
+    pub bound: f32,
+    unused: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Captain {
+    pub order: Order,
+    pub status: Status,
+    /// The indices that the next sweep stands for.
+    waiting: u64,
+    strategy: Strategy,
+}
+
+impl Captain {
+    #[inline(always)]
+    pub fn new(workspace: &Workspace) -> Self {
+        let mut captain = Self {
+            status: workspace.earlier,
+            ..Self::zeroed()
+        };
+        captain.begin_round(if workspace.seeds > 0 {
+            pass::START
+        } else {
+            pass::TAKE_IN
+        });
+        captain
+    }
+
+    /// Decides the pass after the one that has just ended.
+    #[inline(always)]
+    pub fn advance(
+        &mut self,
+        warp: impl Warp,
+        task: &impl Ordered,
+        workspace: &Workspace,
+        is_stopping: bool,
+        tune: [u32; 4],
+    ) {
+        let (meters, meter) = (workspace.meters(), self.order.meter as usize % 3);
+        let filled: &Meter = if self.order.pass == pass::SELECT {
+            &meters.selections[meter]
+        } else {
+            &meters.outputs[meter]
+        };
+        match self.order.pass {
+            pass::START => self.order.pass = pass::TAKE_IN,
+            pass::OPEN_SWEEPS => self.order.pass = pass::SWEEP,
+            ended => {
+                let totals = filled.read(warp);
+                (self.order.entries, self.order.indices) = (totals.entries, totals.indices as u32);
+                if ended == pass::SELECT {
+                    self.order.input = SELECTION;
+                    return self.run_all(totals);
+                }
+                if warp.block().index == 0 {
+                    // Every block has read these, and none adds to them before the next barrier.
+                    meters.outputs[(meter + 2) % 3].clear(warp);
+                    meters.selections[(meter + 2) % 3].clear(warp);
+                }
+                self.status = Status {
+                    done: self.status.done + totals.ran,
+                    pile: self.order.output,
+                    entries: totals.entries,
+                    rounds: self.status.rounds.wrapping_add(1),
+                    ..self.status
+                };
+                self.order.meter = (meter as u32 + 1) % 3;
+                match ended {
+                    pass::SWEEP => self.after_sweep(task, workspace, totals, is_stopping),
+                    // One round is run before a stop is obeyed, so that every launch makes progress.
+                    _ => self.after_round(
+                        warp,
+                        task,
+                        workspace,
+                        totals,
+                        is_stopping && ended != pass::TAKE_IN,
+                        tune,
+                    ),
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn begin_round(&mut self, pass: u32) {
+        let pile = self.status.pile;
+        self.order = Order {
+            pass,
+            input: pile,
+            output: pile ^ 1,
+            limit: u32::MAX,
+            ..self.order
+        };
+    }
+
+    /// Orders all of the input to be run. A wide pass counts indices in 32 bits.
+    #[inline(always)]
+    fn run_all(&mut self, input: Totals) {
+        let pass = if input.indices <= u32::MAX.into() {
+            pass::WIDE
+        } else {
+            pass::DEEP
+        };
+        self.order = Order {
+            pass,
+            bound: f32::MAX,
+            count: 8,
+            ..self.order
+        };
+    }
+
+    #[inline(always)]
+    fn after_round(
+        &mut self,
+        warp: impl Warp,
+        task: &impl Ordered,
+        workspace: &Workspace,
+        totals: Totals,
+        is_stopping: bool,
+        tune: [u32; 4],
+    ) {
+        self.status.peak = self.status.peak.max(totals.entries);
+        self.begin_round(pass::LEAVE);
+        let room =
+            workspace.capacity - slack(warp.shape(), warp.block().count, warp.block().warps) as u32;
+        if totals.entries == 0 || is_stopping {
+            return;
+        }
+        if totals.is_blocked() || room <= totals.entries.saturating_mul(2) {
+            return warp.raise(if totals.is_blocked() {
+                Flags::GROW_LEDGER
+            } else {
+                Flags::GROW
+            });
+        }
+        (self.order.least, self.order.spread) = (totals.least(), totals.spread());
+        if task.prefers_sweep(Outlook {
+            waiting: totals.indices,
+            done: self.status.done,
+            least: totals.least(),
+        }) {
+            (self.order.pass, self.order.count) = (pass::OPEN_SWEEPS, 0);
+            (self.waiting, self.strategy) = (totals.indices, Strategy::zeroed());
+            return;
+        }
+        self.order.limit = room - totals.entries;
+        match self
+            .strategy
+            .next(totals, warp.count() * warp.lanes(), tune)
+        {
+            Round::Wide => self.run_all(totals),
+            Round::Select { budget } => {
+                (self.order.pass, self.order.bound) = (pass::SELECT, budget)
+            }
+            Round::Deep { window, steps } => {
+                (self.order.pass, self.order.bound, self.order.count) = (pass::DEEP, window, steps)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn after_sweep(
+        &mut self,
+        task: &impl Ordered,
+        workspace: &Workspace,
+        totals: Totals,
+        is_stopping: bool,
+    ) {
+        self.status.done += core::mem::replace(&mut self.waiting, totals.indices);
+        self.status.entries = 0;
+        self.order.count += 1;
+        let outlook = Outlook {
+            waiting: totals.indices,
+            done: self.status.done,
+            least: self.order.least,
+        };
+        // Until its items fit a pile, a sweep goes on even if the launch is to stop.
+        let closes =
+            totals.entries <= workspace.capacity && (is_stopping || !task.prefers_sweep(outlook));
+        self.begin_round(match totals.indices {
+            0 => pass::LEAVE,
+            _ if closes => pass::CLOSE_SWEEPS,
+            _ => pass::SWEEP,
+        });
+    }
+}

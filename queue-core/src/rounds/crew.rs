@@ -1,0 +1,134 @@
+//! What every pass has at hand.
+
+use super::pile::{Entry, Pile};
+use super::writer::Writer;
+use super::{Ordered, Span, Witness};
+use crate::Warp;
+
+/// An item of `T` as it is stored under the witness `A`.
+pub type Wire<T, A> = <A as Witness>::Wire<<T as Ordered>::Item>;
+pub type Output<'a, T, A, W> = Writer<'a, Wire<T, A>, W>;
+
+/// A pile that is being read.
+#[derive(Clone, Copy)]
+pub struct Input<Wire> {
+    pub pile: Pile<Wire>,
+    pub entries: u32,
+    /// Modulo 2<sup>32</sup>.
+    pub indices: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Crew<'a, T, A, W> {
+    pub warp: W,
+    pub task: &'a T,
+    pub witness: &'a A,
+}
+
+impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
+    /// This warp's rank, in an order that spreads the first few over all blocks.
+    #[inline(always)]
+    pub fn rank(&self) -> u32 {
+        self.warp.block().warp * self.warp.block().count + self.warp.block().index
+    }
+
+    /// Collective. Deals the numbers below `count` out to the launch's lanes, and calls `act` on all
+    /// lanes of this warp for each row.
+    #[inline(always)]
+    pub fn deal(&self, count: u32, mut act: impl FnMut(Option<u32>)) {
+        let warp = self.warp;
+        let mut number = self.rank() * warp.lanes() + warp.lane();
+        while warp.any(number < count) {
+            act((number < count).then_some(number));
+            number += warp.count() * warp.lanes();
+        }
+    }
+
+    #[inline(always)]
+    pub fn priority(&self, entry: Option<Entry<Wire<T, A>>>) -> f32 {
+        #[allow(clippy::manual_clamp)]
+        // Neither a NaN nor a negative zero gets through, so the bits order as the numbers do.
+        entry.map_or(0.0, |entry| {
+            self.task
+                .priority(A::item(entry.wire))
+                .max(0.0)
+                .min(f32::MAX)
+                .abs()
+        })
+    }
+
+    /// The indices of an item that was kept.
+    #[inline(always)]
+    pub fn span(&self, item: Option<T::Item>) -> Span {
+        let indices = item.map_or(0..0, |item| self.task.indices(item));
+        Span {
+            start: indices.start,
+            end: indices.end.max(indices.start),
+        }
+    }
+
+    /// Makes the entry of a kept item. One that must wait for the audit to grow marks `output`.
+    #[inline(always)]
+    pub fn admit(
+        &self,
+        item: T::Item,
+        span: Span,
+        output: &mut Output<'_, T, A, W>,
+    ) -> Option<Entry<Wire<T, A>>> {
+        (span.len() > 0).then(|| {
+            let (wire, may_run) = self.witness.admit(item, span);
+            if !may_run {
+                output.totals.most = u32::MAX;
+            }
+            Entry { wire, span }
+        })
+    }
+
+    /// Collective. Appends each lane's kept item to `output`.
+    #[inline(always)]
+    pub fn keep(&self, item: Option<T::Item>, output: &mut Output<'_, T, A, W>) {
+        let entry = item.and_then(|kept| self.admit(kept, self.span(item), output));
+        self.hand_on(entry, output);
+    }
+
+    /// Collective. Appends each lane's entry to `output`.
+    #[inline(always)]
+    pub fn hand_on(&self, entry: Option<Entry<Wire<T, A>>>, output: &mut Output<'_, T, A, W>) {
+        output.push(entry, self.priority(entry));
+    }
+
+    /// The child at one index of an entry, which is thereby retired.
+    #[inline(always)]
+    pub fn child(&self, wire: Wire<T, A>, index: u32) -> T::Item {
+        self.witness.retire(
+            wire,
+            Span {
+                start: index,
+                end: index.wrapping_add(1),
+            },
+        );
+        self.task.child(A::item(wire), index)
+    }
+
+    /// Collective. Drops all entries.
+    #[inline(always)]
+    pub fn drop_all(&self, input: Input<Wire<T, A>>) {
+        if size_of::<A>() > 0 {
+            self.deal(input.entries, |position| {
+                let entry = position.map(|position| input.pile.read(self.warp, position));
+                entry.inspect(|entry| self.witness.retire(entry.wire, entry.span));
+            });
+        }
+    }
+
+    /// The entry at `position`, unless it is stale and so dropped.
+    #[inline(always)]
+    pub fn fresh(&self, pile: Pile<Wire<T, A>>, position: u32) -> Option<Entry<Wire<T, A>>> {
+        let entry = pile.read(self.warp, position);
+        if !self.task.is_stale(A::item(entry.wire)) {
+            return Some(entry);
+        }
+        self.witness.retire(entry.wire, entry.span);
+        None
+    }
+}

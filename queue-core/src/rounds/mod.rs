@@ -1,0 +1,250 @@
+//! Rounds: the kernel that runs an [`Ordered`] task, under a cooperative launch.
+//!
+//! Waiting items lie in a *pile*. Each round reads one pile and writes another, and ends at a grid
+//! barrier; an empty pile is the exact end. The `strategy` picks one of four kinds of round:
+//!
+//! | Kind | For | What it does |
+//! | --- | --- | --- |
+//! | `wide` | many indices | Shares all of them out evenly |
+//! | `select` | many, of different priorities | Picks the most urgent, then goes wide on those |
+//! | `deep` | few, for many rounds | Takes many steps in each block between two grid barriers |
+//! | sweep | when the task prefers it | Drops the pile, and lets the task work without items |
+//!
+//! A launch stops only between rounds, when all items are in one pile, and the next launch starts from
+//! it. A round whose output nearly fills hands the rest of its input on, so nothing is ever lost.
+
+mod captain;
+mod crew;
+mod deep;
+mod memory;
+mod pile;
+mod select;
+mod strategy;
+mod task;
+mod wide;
+mod witness;
+mod writer;
+
+pub use crate::scheduler::Span;
+pub use memory::{Meters, PILES, Status, WARPS_PER_BLOCK, Workspace, slack};
+pub use task::{CompiledOrdered, Ordered, Outlook};
+pub use witness::Witness;
+
+use crate::Kernel;
+use crate::grid::GridBarrier;
+use crate::param::{Borrowed, Param, layout_hash};
+use crate::platform::{Flags, Shape, Warp};
+use captain::{Captain, Order, SELECTION, pass};
+use core::sync::atomic::Ordering::Relaxed;
+use crew::{Crew, Input, Output, Wire};
+use memory::shared;
+
+/// The kernel that runs `T` in rounds, with `A` looking on.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Rounds<T: Ordered, A> {
+    workspace: Workspace,
+    first_seed: T::Item,
+    task: T,
+    witness: A,
+    /// TUNE
+    pub tune: [u32; 4],
+}
+
+impl<T: Ordered, A: Witness> Rounds<T, A> {
+    /// Prepares one launch. The first seed travels with it, so that a run from one needs no upload.
+    ///
+    /// # Safety
+    /// `workspace` is as its documentation says, for this task and witness and for the launch's device
+    /// and grid, and is used by this launch alone. Blocks have at most [`WARPS_PER_BLOCK`].
+    pub unsafe fn new(workspace: Workspace, first_seed: T::Item, task: T, witness: A) -> Self {
+        Self {
+            workspace,
+            first_seed,
+            task,
+            witness,
+            tune: [0; 4],
+        }
+    }
+}
+
+// SAFETY: `repr(C)`; the caller of `new` answers for the workspace, and the others for their views.
+unsafe impl<T: Ordered, A: Witness> Param for Rounds<T, A> {
+    const LAYOUT: u64 = layout_hash(
+        "Rounds",
+        &[
+            size_of::<Self>() as u64,
+            T::LAYOUT,
+            T::Item::LAYOUT,
+            A::LAYOUT,
+        ],
+    );
+
+    fn visit(&self, found: &mut dyn FnMut(Borrowed)) {
+        self.task.visit(found);
+        self.witness.visit(found);
+    }
+}
+
+impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
+    const COOPERATIVE: bool = true;
+    const MOST_REGISTERS: u32 = 128;
+
+    #[inline(always)]
+    fn block_bytes(shape: Shape) -> u32 {
+        deep::queues::<Wire<T, A>>(shape).end
+    }
+
+    #[inline(always)]
+    fn local_bytes(shape: Shape) -> u32 {
+        writer::stage::<Wire<T, A>>(shape, 1).end
+    }
+
+    #[inline(always)]
+    fn run(&self, warp: impl Warp) {
+        const {
+            assert!(
+                align_of::<T::Item>() <= 16,
+                "an item's alignment is at most 16"
+            )
+        };
+        let mut barrier = GridBarrier::new(warp);
+        let is_captain = warp.thread() == 0;
+        if is_captain {
+            // SAFETY: only this lane writes it, and a barrier precedes the reads.
+            unsafe { warp.write_shared(shared::CAPTAIN, Captain::new(&self.workspace)) };
+        }
+        // Brings the captain's first order before the others' reads.
+        warp.sync_block();
+        loop {
+            let warp = warp.afresh();
+            // SAFETY: behind a barrier. The captain's state starts with its order.
+            let order: Order = unsafe { warp.read_shared(shared::CAPTAIN) };
+            if warp.any(order.pass == pass::LEAVE) {
+                return;
+            }
+            self.make_pass(warp, order);
+            // An ordinary stop is only noted, since the round has to be finished.
+            let is_stopping = barrier.sync().is_err();
+            if is_captain {
+                self.advance(warp, is_stopping);
+            }
+            // Brings its next order before the others' reads. If it has panicked, it has no vote.
+            if !warp.any_in_block(is_captain) {
+                return;
+            }
+        }
+    }
+}
+
+impl<T: Ordered, A: Witness> Rounds<T, A> {
+    /// Collective of the whole block.
+    #[inline(always)]
+    fn make_pass<W: Warp>(&self, warp: W, order: Order) {
+        let (crew, task, workspace) = (
+            Crew {
+                warp,
+                task: &self.task,
+                witness: &self.witness,
+            },
+            &self.task,
+            &self.workspace,
+        );
+        let (meters, meter) = (workspace.meters(), order.meter as usize % 3);
+        let input = Input {
+            pile: workspace.pile(order.input),
+            entries: order.entries,
+            indices: order.indices,
+        };
+        let mut output = Output::<T, A, W>::new(
+            warp,
+            workspace.pile(order.output),
+            &meters.outputs[meter],
+            0,
+            order.limit,
+        );
+        let is = |pass: u32| warp.any(order.pass == pass);
+        if is(pass::WIDE) {
+            crew.run_wide(input, &mut output);
+        } else if is(pass::DEEP) {
+            crew.run_deep(input, order.bound, order.count, &mut output);
+        } else if is(pass::SELECT) {
+            let mut chosen = Output::<T, A, W>::new(
+                warp,
+                workspace.pile(SELECTION),
+                &meters.selections[meter],
+                1,
+                u32::MAX,
+            );
+            let threshold = crew.threshold(input, order.least, order.spread, order.bound);
+            crew.select(input, threshold, &mut chosen, &mut output);
+            chosen.finish();
+        } else if is(pass::SWEEP) {
+            let (entries, indices) = task.sweep(warp, order.least, order.count);
+            (output.totals.entries, output.totals.indices) = (entries, indices.into());
+        } else if is(pass::CLOSE_SWEEPS) {
+            task.close_sweeps(warp, order.least, order.count, |item| {
+                crew.keep(item, &mut output)
+            });
+        } else if is(pass::TAKE_IN) {
+            self.take_in(crew, input, &mut output);
+        } else if is(pass::OPEN_SWEEPS) {
+            crew.drop_all(input);
+            return task.open_sweeps(warp, order.least);
+        } else {
+            return task.start(warp);
+        }
+        output.finish();
+    }
+
+    /// Collective. Runs the seeds, or hands on what the last launch `left`.
+    #[inline(always)]
+    fn take_in<W: Warp>(
+        &self,
+        crew: Crew<'_, T, A, W>,
+        left: Input<Wire<T, A>>,
+        output: &mut Output<'_, T, A, W>,
+    ) {
+        let workspace = &self.workspace;
+        crew.deal(workspace.seeds.max(workspace.earlier.entries), |number| {
+            let entry = number.and_then(|number| {
+                if workspace.seeds == 0 {
+                    return Some(left.pile.read(crew.warp, number));
+                }
+                let seed = match number.checked_sub(1) {
+                    None => self.first_seed,
+                    // SAFETY: within the seeds, which nothing writes.
+                    Some(index) => unsafe {
+                        crew.warp
+                            .read(workspace.more_seeds.cast::<T::Item>().add(index as usize))
+                    },
+                };
+                self.task
+                    .run(seed)
+                    .then(|| crew.admit(seed, crew.span(Some(seed)), output))
+                    .flatten()
+            });
+            crew.hand_on(entry, output);
+        });
+    }
+
+    /// The captain's part, after a grid barrier.
+    #[inline(always)]
+    fn advance(&self, warp: impl Warp, is_stopping: bool) {
+        // SAFETY: the others' reads of the order are behind the grid barrier.
+        let mut captain: Captain = unsafe { warp.read_shared(shared::CAPTAIN) };
+        captain.advance(warp, &self.task, &self.workspace, is_stopping, self.tune);
+        if is_stopping
+            && warp.load(&warp.launch().signals().flags, Relaxed) & Flags::PANICKED.bits() != 0
+        {
+            captain.order.pass = pass::LEAVE;
+        }
+        // SAFETY: as above; and only the launch's first lane writes the status.
+        unsafe {
+            warp.write_shared(shared::CAPTAIN, captain);
+            if captain.order.pass == pass::LEAVE && warp.block().index == 0 {
+                warp.write(self.workspace.status, captain.status);
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Choosing each round's kind from the totals of the last.
+//!
+//! None of it affects the result. The constants were chosen on an H100, on grids and RMAT graphs.
+
+use super::memory::FAN;
+use super::pile::Totals;
+use bytemuck::{Pod, Zeroable};
+
+/// A round with at most this many indices cannot fill the device.
+const NARROW: u64 = 1 << 15;
+/// After this many narrow rounds in a row, the run goes deep.
+const NARROW_ROUNDS: u32 = 8;
+/// After this many rounds that had to select, it goes deep too: the budget has grown past all use.
+const SELECTING_ROUNDS: u32 = 24;
+/// A deep run goes wide when its entries have more than this many indices each, and are not narrow.
+const HUB_INDICES: u64 = 16;
+
+pub enum Round {
+    /// Run everything.
+    Wide,
+    /// Run the most urgent entries, with about this many indices.
+    Select { budget: f32 },
+    /// Take up to so many steps on priorities up to `window`.
+    Deep { window: f32, steps: u32 },
+}
+
+/// Zeros are the start of a run.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Strategy {
+    /// The indices run since the run last went wide.
+    ran: f32,
+    /// Whether the run is deep, and then the width of its window.
+    is_deep: u32,
+    width: f32,
+    narrow_rounds: u32,
+    selecting_rounds: u32,
+    /// The greatest priority when the narrow or the selecting rounds began.
+    most_then: f32,
+}
+
+impl Strategy {
+    /// The next round of a launch with so many `lanes`, after one that left `totals`.
+    #[inline(always)]
+    pub fn next(&mut self, totals: Totals, lanes: u32, tune: [u32; 4]) -> Round {
+        let steps = tune[0];
+        let has_hubs = totals.indices > NARROW.max(HUB_INDICES * u64::from(totals.entries));
+        match self.is_deep {
+            0 => self.consider_going_deep(totals, steps),
+            _ if has_hubs => *self = Self::zeroed(),
+            _ => self.width = adapt(self.width, totals, lanes, steps, tune[1]),
+        }
+        if self.is_deep != 0 {
+            return Round::Deep {
+                window: totals.least() + self.width,
+                steps,
+            };
+        }
+        // The budget grows with the work done, so the rounds are few and little is run too early.
+        let least_budget = u64::from(lanes * tune[2]).max(NARROW / 8);
+        self.ran += totals.ran as f32;
+        if totals.indices <= least_budget
+            || totals.spread() == 0.0 && totals.indices <= u32::MAX.into()
+        {
+            return Round::Wide;
+        }
+        self.selecting_rounds += 1;
+        Round::Select {
+            budget: (least_budget as f32).max(self.ran * tune[3] as f32 / 8.0),
+        }
+    }
+
+    #[inline(always)]
+    fn consider_going_deep(&mut self, totals: Totals, steps: u32) {
+        let most = f32::from_bits(totals.most);
+        if self.narrow_rounds + self.selecting_rounds == 0 {
+            self.most_then = most;
+        }
+        self.narrow_rounds = if totals.indices <= NARROW {
+            self.narrow_rounds + 1
+        } else {
+            0
+        };
+        if self.narrow_rounds > NARROW_ROUNDS || self.selecting_rounds > SELECTING_ROUNDS {
+            let advance = (most - self.most_then).max(0.0)
+                / (self.narrow_rounds + self.selecting_rounds - 1) as f32;
+            (self.is_deep, self.width) = (1, advance * steps as f32);
+        }
+    }
+}
+
+/// Narrows the window when lanes are so busy that repeated work costs time, and else widens it if it
+/// holds much back.
+#[inline(always)]
+fn adapt(width: f32, totals: Totals, lanes: u32, steps: u32, percent: u32) -> f32 {
+    let capacity = u64::from(steps * lanes.max(64 * FAN));
+    if 100 * totals.ran > u64::from(percent) * capacity {
+        width * 0.85
+    } else if totals.late > totals.entries / 8 {
+        (width * 1.18).max(totals.spread() / 64.0).min(f32::MAX)
+    } else {
+        width
+    }
+}

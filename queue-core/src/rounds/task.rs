@@ -1,0 +1,100 @@
+//! The user's side of rounds.
+
+use crate::kernel::Ptx;
+use crate::{Param, Warp};
+use bytemuck::Pod;
+use core::ops::Range;
+
+/// Work that is best done roughly in order of priority, such as a search for shortest paths. Declare
+/// one with [`rounds`](macro@crate::rounds).
+///
+/// An item stands for a range of *indices*, as a vertex does for its arcs. For each index of each item,
+/// the scheduler makes the [child](Ordered::child) and [runs](Ordered::run) it exactly once, unless the
+/// item is dropped as [stale](Ordered::is_stale) or by a [sweep](Ordered::prefers_sweep). Priorities
+/// only steer: any order must give the right result.
+///
+/// What `run` wrote before it kept an item is visible to that item's children.
+pub trait Ordered: Param {
+    /// A unit of work.
+    type Item: Pod + Send + Sync;
+
+    /// Lower goes first. It is not negative, and a child's is not below its parent's.
+    fn priority(&self, item: Self::Item) -> f32;
+    /// The item's indices. An item with none is dropped.
+    fn indices(&self, item: Self::Item) -> Range<u32>;
+    /// The child at one of `parent`'s indices. It must change nothing.
+    fn child(&self, parent: Self::Item, index: u32) -> Self::Item;
+    /// Does a child's or a seed's work, and says whether to keep it as an item.
+    fn run(&self, item: Self::Item) -> bool;
+
+    /// `false` if `run` would surely do nothing and return `false`. It is asked where a load is cheaper
+    /// than the call.
+    #[inline(always)]
+    fn is_worth_running(&self, _item: Self::Item) -> bool {
+        true
+    }
+
+    /// Whether a kept item has been overtaken, so that its children need not run.
+    #[inline(always)]
+    fn is_stale(&self, _item: Self::Item) -> bool {
+        false
+    }
+
+    /// Collective of the whole launch. Runs before the seeds, to reset the task's arrays.
+    #[inline(always)]
+    fn start(&self, _warp: impl Warp) {}
+
+    /// Whether to drop all waiting items and sweep instead.
+    ///
+    /// A sweep is the task's own way to do a round without items, as a breadth-first search does when it
+    /// turns around and searches from the unvisited vertices. The three methods below are collectives of
+    /// the whole launch, with a grid barrier between any two calls.
+    #[inline(always)]
+    fn prefers_sweep(&self, _outlook: Outlook) -> bool {
+        false
+    }
+
+    /// Builds what stands for the dropped items, the lowest of whose priorities was `least`.
+    #[inline(always)]
+    fn open_sweeps(&self, _warp: impl Warp, _least: f32) {}
+
+    /// Does the sweep that follows `earlier` ones. Returns how many items this lane would now have kept,
+    /// and the number of their indices.
+    #[inline(always)]
+    fn sweep(&self, _warp: impl Warp, _least: f32, _earlier: u32) -> (u32, u32) {
+        (0, 0)
+    }
+
+    /// Passes the items of the last of `sweeps` to `keep`, which is a collective of the warp.
+    #[inline(always)]
+    fn close_sweeps(
+        &self,
+        _warp: impl Warp,
+        _least: f32,
+        _sweeps: u32,
+        _keep: impl FnMut(Option<Self::Item>),
+    ) {
+    }
+}
+
+/// The state of a run between two rounds.
+#[derive(Clone, Copy, Debug)]
+pub struct Outlook {
+    /// The indices of the items that wait.
+    pub waiting: u64,
+    /// The indices that have been run or swept.
+    pub done: u64,
+    /// The lowest priority that waits, or that waited when the sweeps were opened.
+    pub least: f32,
+}
+
+/// An [`Ordered`] task with entry points. [`rounds`](macro@crate::rounds) implements it.
+///
+/// # Safety
+/// The PTX was compiled from this type.
+pub unsafe trait CompiledOrdered: Ordered {
+    /// The rounds of this task.
+    fn plain() -> &'static Ptx;
+    /// The same under the audit.
+    fn audited() -> &'static Ptx;
+}

@@ -1,0 +1,95 @@
+//! The cases of the raw queues.
+
+use super::{BenchError, Sampler, by_device, checked};
+use warpq::kernel::CompiledKernel;
+use warpq::queue::{Locked, PerChunk, Sharded};
+use warpq::{Device, LaunchOptions, Queue};
+use warpq_kernels::stress::Forms;
+use warpq_kernels::throughput::{Alternate, BATCH, Bulk, Tally};
+
+pub fn locked(device: &Device) -> Result<Sampler, BenchError> {
+    let one_warp_each = LaunchOptions {
+        blocks: Some(device.info().processors),
+        warps_per_block: Some(1),
+        ..LaunchOptions::default()
+    };
+    alternate::<Locked>(device, one_warp_each, by_device(device, 128, 1 << 17))
+}
+
+pub fn full_grid<K: Forms>(device: &Device) -> Result<Sampler, BenchError>
+where
+    for<'a> Alternate<'a, K>: CompiledKernel,
+{
+    alternate::<K>(
+        device,
+        LaunchOptions::default(),
+        by_device(device, 256, 1 << 18),
+    )
+}
+
+/// Every lane alternates a push and a pop of one `u32`, on a queue of 2<sup>20</sup>.
+fn alternate<K: Forms>(
+    device: &Device,
+    options: LaunchOptions,
+    rounds: u32,
+) -> Result<Sampler, BenchError>
+where
+    for<'a> Alternate<'a, K>: CompiledKernel,
+{
+    let device = device.clone();
+    let mut queue = Queue::<u32, K>::new(&device, 1 << 20)?;
+    let mut totals = device.zeros::<u64>(2)?;
+    Ok(Box::new(move || {
+        let ((), time) = device.timed(|| {
+            queue.clear()?;
+            totals.fill_bytes(0)?;
+            device.launch_with(
+                Alternate {
+                    queue: queue.view(),
+                    totals: totals.atomics(),
+                    rounds,
+                },
+                &options,
+            )
+        })?;
+        let left = queue
+            .drain()?
+            .into_iter()
+            .map(Tally::weight)
+            .fold(0, u64::wrapping_add);
+        let totals = totals.to_vec()?;
+        checked(totals[1] == left, time, totals[0])
+    }))
+}
+
+/// Fills a sharded queue to the brim with `u32`, then drains it.
+pub fn bulk(device: &Device) -> Result<Sampler, BenchError> {
+    let device = device.clone();
+    let items: u32 = by_device(&device, 1 << 28, 1 << 24);
+    let mut queue = Queue::<u32, Sharded<PerChunk>>::new(&device, items as usize)?;
+    let mut totals = device.zeros::<u64>(2)?;
+    let count = u128::from(items);
+    let sum_of_squares = ((count - 1) * count * (2 * count - 1) / 6) as u64;
+    Ok(Box::new(move || {
+        let ((), time) = device.timed(|| {
+            queue.clear()?;
+            totals.fill_bytes(0)?;
+            let (queue, totals, batches) = (queue.view(), totals.atomics(), items / BATCH);
+            device.launch(Bulk::<_, false> {
+                queue,
+                totals,
+                batches,
+            })?;
+            device.launch(Bulk::<_, true> {
+                queue,
+                totals,
+                batches,
+            })
+        })?;
+        checked(
+            totals.to_vec()? == [items.into(), sum_of_squares],
+            time,
+            items.into(),
+        )
+    }))
+}

@@ -1,0 +1,60 @@
+//! The cases that search trees.
+
+use super::{BenchError, Sampler, by_device, checked};
+use crate::nbody::{self, Method, System};
+use crate::{queens, uts};
+use warpq::{Device, Options};
+
+pub fn tree(device: &Device, name: &str) -> Result<Sampler, BenchError> {
+    let sample = uts::named(name).expect("the cases name sample trees");
+    let searcher = uts::Searcher::new(device, &sample.tree)?;
+    Ok(Box::new(move || {
+        let search = searcher.search(&Options::default())?;
+        checked(
+            sample.has(search.counts),
+            search.totals.time,
+            search.counts.nodes,
+        )
+    }))
+}
+
+pub fn queens(device: &Device) -> Result<Sampler, BenchError> {
+    let (device, (n, solutions)) = (
+        device.clone(),
+        by_device(device, (17, 95_815_104), (13, 73_712)),
+    );
+    Ok(Box::new(move || {
+        let count = queens::count(&device, n, &Options::default())?;
+        checked(
+            count.solutions == solutions,
+            count.totals.time,
+            count.totals.items,
+        )
+    }))
+}
+
+/// The accelerations in a Plummer sphere of a million bodies: by Barnes-Hut at theta 0.5 with the
+/// building of its tree, or else by the baseline that sums over all pairs.
+pub fn nbody(device: &Device, is_direct: bool) -> Result<Sampler, BenchError> {
+    let (bodies, method) = (
+        nbody::plummer(by_device(device, 1_000_000, 10_000), 1),
+        Method {
+            theta: 0.5,
+            softening: 0.01,
+        },
+    );
+    let system = System::new(device, &bodies)?;
+    Ok(Box::new(move || {
+        let (accelerations, time) = match is_direct {
+            true => system.direct(method.softening)?,
+            false => system
+                .accelerations(method, &Options::default())
+                .map(|forces| (forces.accelerations, forces.tree_time + forces.walk_time))?,
+        };
+        checked(
+            nbody::rms_error(&bodies, &accelerations.to_vec()?, method.softening) < 0.01,
+            time,
+            bodies.len() as u64,
+        )
+    }))
+}
