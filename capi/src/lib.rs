@@ -105,10 +105,10 @@ pub unsafe extern "C" fn warpq_add(
 ) -> *const c_char {
     // SAFETY: the caller's promise.
     let owner = unsafe { &mut (*queue).0 };
-    // SAFETY: the caller's promise.
     let bytes = if count == 0 {
         &[]
     } else {
+        // SAFETY: the caller's promise.
         unsafe { slice::from_raw_parts(items.cast(), count * owner.item_bytes()) }
     };
     status(|| owner.add(bytes))

@@ -18,7 +18,7 @@ fn the_headers_match_the_rust() {
         ),
     ] {
         let mut config = Config::default();
-        config.language = Language::C;
+        (config.language, config.documentation) = (Language::C, true);
         config.header =
             Some("/* Generated from the Rust by `cargo xtask headers`. Do not edit. */".into());
         (

@@ -29,9 +29,12 @@ const CUDA: [&str; 7] = [
     "make",
 ];
 
+/// A check, which is given a scratch folder.
+type Check = fn(&Path) -> Result<()>;
+
 /// Runs the checks whose names contain `only`.
 pub fn run(only: &str) -> Result<()> {
-    let checks: [(&str, fn(&Path) -> Result<()>); 7] = [
+    let checks: [(&str, Check); 7] = [
         ("a new user's project", |scratch| new_project(scratch, None)),
         ("the same with a second compiler", second_compiler),
         ("packages", packages),

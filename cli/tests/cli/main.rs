@@ -74,3 +74,13 @@ fn numbers(json: &Value, fields: &str) -> Vec<u64> {
         })
         .collect()
 }
+
+#[test]
+fn the_readme_shows_the_example_that_is_built() {
+    let read = |path: &str| {
+        std::fs::read_to_string(format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    };
+    for file in ["examples/sum/src/lib.rs", "examples/sum/src/main.rs"] {
+        assert!(read("README.md").contains(&read(file)), "{file}");
+    }
+}

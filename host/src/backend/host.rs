@@ -43,8 +43,8 @@ impl Host {
     /// `launch` and the kernel's views are in the host's memory.
     pub unsafe fn run(&self, kernel: &impl Kernel, launch: &Launch, blocks: u32) -> Result<()> {
         match self.workers {
-            // SAFETY: the caller's promise.
             Workers::Threads(threads) => {
+                // SAFETY: the caller's promise.
                 match unsafe { cpu::run(kernel, launch, blocks, threads) } {
                     Ok(None) => Ok(()),
                     Ok(Some(cpu::Panic {

@@ -190,29 +190,17 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
             storage.first_seed,
             (slice.patience, Some(slice.length)),
         );
-        static TUNE: std::sync::LazyLock<[u32; 4]> = std::sync::LazyLock::new(|| {
-            [("STEPS", 24), ("BUSY", 25), ("FLOOR", 4), ("EIGHTHS", 4)]
-                .map(|(name, default)| std::env::var(name).map_or(default, |v| v.parse().unwrap()))
-        });
         // SAFETY: the workspace is laid out for this task and grid, and the run has checked the views.
         let ending = unsafe {
             match storage.audit.as_mut().map(AuditLog::ledger) {
                 Some(ledger) => state.launch(
-                    &{
-                        let mut k = Rounds::new(workspace, seed, self.0, ledger);
-                        k.tune = *TUNE;
-                        k
-                    },
+                    &Rounds::new(workspace, seed, self.0, ledger),
                     T::audited(),
                     grid,
                     limits,
                 )?,
                 None => state.launch(
-                    &{
-                        let mut k = Rounds::new(workspace, seed, self.0, ());
-                        k.tune = *TUNE;
-                        k
-                    },
+                    &Rounds::new(workspace, seed, self.0, ()),
                     T::plain(),
                     grid,
                     limits,

@@ -84,7 +84,6 @@ impl Captain {
         task: &impl Ordered,
         workspace: &Workspace,
         is_stopping: bool,
-        tune: [u32; 4],
     ) {
         let (meters, meter) = (workspace.meters(), self.order.meter as usize % 3);
         let filled: &Meter = if self.order.pass == pass::SELECT {
@@ -124,7 +123,6 @@ impl Captain {
                         workspace,
                         totals,
                         is_stopping && ended != pass::TAKE_IN,
-                        tune,
                     ),
                 }
             }
@@ -167,7 +165,6 @@ impl Captain {
         workspace: &Workspace,
         totals: Totals,
         is_stopping: bool,
-        tune: [u32; 4],
     ) {
         self.status.peak = self.status.peak.max(totals.entries);
         self.begin_round(pass::LEAVE);
@@ -194,10 +191,7 @@ impl Captain {
             return;
         }
         self.order.limit = room - totals.entries;
-        match self
-            .strategy
-            .next(totals, warp.count() * warp.lanes(), tune)
-        {
+        match self.strategy.next(totals, warp.count() * warp.lanes()) {
             Round::Wide => self.run_all(totals),
             Round::Select { budget } => {
                 (self.order.pass, self.order.bound) = (pass::SELECT, budget)

@@ -97,9 +97,9 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         output.push(entry, self.priority(entry));
     }
 
-    /// The child at one index of an entry, which is thereby retired.
+    /// Notes that one index of an entry is being run.
     #[inline(always)]
-    pub fn child(&self, wire: Wire<T, A>, index: u32) -> T::Item {
+    pub fn retire(&self, wire: Wire<T, A>, index: u32) {
         self.witness.retire(
             wire,
             Span {
@@ -107,7 +107,21 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
                 end: index.wrapping_add(1),
             },
         );
-        self.task.child(A::item(wire), index)
+    }
+
+    /// Runs a child or a seed, and makes its entry if it is kept.
+    #[inline(always)]
+    pub fn run(
+        &self,
+        item: T::Item,
+        output: &mut Output<'_, T, A, W>,
+    ) -> Option<Entry<Wire<T, A>>> {
+        // Asked first, so that its loads overlap with the task's.
+        let span = self.span(Some(item));
+        self.task
+            .run(item)
+            .then(|| self.admit(item, span, output))
+            .flatten()
     }
 
     /// Collective. Drops all entries.

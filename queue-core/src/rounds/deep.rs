@@ -94,13 +94,10 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         let kept = entry
             .filter(|entry| place < entry.span.len())
             .and_then(|entry| {
-                let child = self.child(entry.wire, entry.span.start + place);
+                let index = entry.span.start + place;
+                self.retire(entry.wire, index);
                 output.totals.ran += 1;
-                let span = self.span(Some(child));
-                self.task
-                    .run(child)
-                    .then(|| self.admit(child, span, output))
-                    .flatten()
+                self.run(self.task.child(A::item(entry.wire), index), output)
             });
         self.enqueue(kept, next, window, output);
         let rest = entry.filter(|entry| entry.span.len() > FAN);

@@ -11,7 +11,7 @@ pub const WARPS_PER_BLOCK: u32 = 8;
 /// Two piles take turns as input and output, and a third holds a selection.
 pub const PILES: usize = 3;
 /// The indices that a lane takes at once in a wide pass, to have their loads in flight together.
-pub(super) const ROWS: usize = 4;
+pub(super) const ROWS: usize = 8;
 /// The indices of an entry that a deep step runs, and the pieces that it cuts the rest into.
 pub(super) const FAN: u32 = 4;
 /// The bins of the histogram of priorities.

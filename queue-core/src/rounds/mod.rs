@@ -47,8 +47,6 @@ pub struct Rounds<T: Ordered, A> {
     first_seed: T::Item,
     task: T,
     witness: A,
-    /// TUNE
-    pub tune: [u32; 4],
 }
 
 impl<T: Ordered, A: Witness> Rounds<T, A> {
@@ -63,7 +61,6 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
             first_seed,
             task,
             witness,
-            tune: [0; 4],
         }
     }
 }
@@ -88,6 +85,7 @@ unsafe impl<T: Ordered, A: Witness> Param for Rounds<T, A> {
 
 impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
     const COOPERATIVE: bool = true;
+    /// Two blocks then fit a multiprocessor. More were no faster on grids, since they spill.
     const MOST_REGISTERS: u32 = 128;
 
     #[inline(always)]
@@ -219,10 +217,7 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
                             .read(workspace.more_seeds.cast::<T::Item>().add(index as usize))
                     },
                 };
-                self.task
-                    .run(seed)
-                    .then(|| crew.admit(seed, crew.span(Some(seed)), output))
-                    .flatten()
+                crew.run(seed, output)
             });
             crew.hand_on(entry, output);
         });
@@ -233,7 +228,7 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
     fn advance(&self, warp: impl Warp, is_stopping: bool) {
         // SAFETY: the others' reads of the order are behind the grid barrier.
         let mut captain: Captain = unsafe { warp.read_shared(shared::CAPTAIN) };
-        captain.advance(warp, &self.task, &self.workspace, is_stopping, self.tune);
+        captain.advance(warp, &self.task, &self.workspace, is_stopping);
         if is_stopping
             && warp.load(&warp.launch().signals().flags, Relaxed) & Flags::PANICKED.bits() != 0
         {

@@ -14,6 +14,9 @@ const NARROW_ROUNDS: u32 = 8;
 const SELECTING_ROUNDS: u32 = 24;
 /// A deep run goes wide when its entries have more than this many indices each, and are not narrow.
 const HUB_INDICES: u64 = 16;
+/// The steps of a deep round while most lanes are idle, and once they have been busy.
+const IDLE_STEPS: u32 = 48;
+const BUSY_STEPS: u32 = 32;
 
 pub enum Round {
     /// Run everything.
@@ -30,8 +33,8 @@ pub enum Round {
 pub struct Strategy {
     /// The indices run since the run last went wide.
     ran: f32,
-    /// Whether the run is deep, and then the width of its window.
-    is_deep: u32,
+    /// The steps of a deep round, or 0 if the run is wide; and the width of its window.
+    steps: u32,
     width: f32,
     narrow_rounds: u32,
     selecting_rounds: u32,
@@ -42,22 +45,21 @@ pub struct Strategy {
 impl Strategy {
     /// The next round of a launch with so many `lanes`, after one that left `totals`.
     #[inline(always)]
-    pub fn next(&mut self, totals: Totals, lanes: u32, tune: [u32; 4]) -> Round {
-        let steps = tune[0];
+    pub fn next(&mut self, totals: Totals, lanes: u32) -> Round {
         let has_hubs = totals.indices > NARROW.max(HUB_INDICES * u64::from(totals.entries));
-        match self.is_deep {
-            0 => self.consider_going_deep(totals, steps),
+        match self.steps {
+            0 => self.consider_going_deep(totals),
             _ if has_hubs => *self = Self::zeroed(),
-            _ => self.width = adapt(self.width, totals, lanes, steps, tune[1]),
+            _ => self.adapt(totals, lanes),
         }
-        if self.is_deep != 0 {
+        if self.steps != 0 {
             return Round::Deep {
                 window: totals.least() + self.width,
-                steps,
+                steps: self.steps,
             };
         }
         // The budget grows with the work done, so the rounds are few and little is run too early.
-        let least_budget = u64::from(lanes * tune[2]).max(NARROW / 8);
+        let least_budget = u64::from(lanes * 4).max(NARROW / 8);
         self.ran += totals.ran as f32;
         if totals.indices <= least_budget
             || totals.spread() == 0.0 && totals.indices <= u32::MAX.into()
@@ -66,12 +68,12 @@ impl Strategy {
         }
         self.selecting_rounds += 1;
         Round::Select {
-            budget: (least_budget as f32).max(self.ran * tune[3] as f32 / 8.0),
+            budget: (least_budget as f32).max(self.ran * 0.375),
         }
     }
 
     #[inline(always)]
-    fn consider_going_deep(&mut self, totals: Totals, steps: u32) {
+    fn consider_going_deep(&mut self, totals: Totals) {
         let most = f32::from_bits(totals.most);
         if self.narrow_rounds + self.selecting_rounds == 0 {
             self.most_then = most;
@@ -84,21 +86,20 @@ impl Strategy {
         if self.narrow_rounds > NARROW_ROUNDS || self.selecting_rounds > SELECTING_ROUNDS {
             let advance = (most - self.most_then).max(0.0)
                 / (self.narrow_rounds + self.selecting_rounds - 1) as f32;
-            (self.is_deep, self.width) = (1, advance * steps as f32);
+            (self.steps, self.width) = (IDLE_STEPS, advance * IDLE_STEPS as f32);
         }
     }
-}
 
-/// Narrows the window when lanes are so busy that repeated work costs time, and else widens it if it
-/// holds much back.
-#[inline(always)]
-fn adapt(width: f32, totals: Totals, lanes: u32, steps: u32, percent: u32) -> f32 {
-    let capacity = u64::from(steps * lanes.max(64 * FAN));
-    if 100 * totals.ran > u64::from(percent) * capacity {
-        width * 0.85
-    } else if totals.late > totals.entries / 8 {
-        (width * 1.18).max(totals.spread() / 64.0).min(f32::MAX)
-    } else {
-        width
+    /// Narrows the window when a quarter of the lanes are busy, so that repeated work costs time; and else
+    /// widens it if it holds much back.
+    #[inline(always)]
+    fn adapt(&mut self, totals: Totals, lanes: u32) {
+        if 4 * totals.ran > u64::from(self.steps * lanes.max(64 * FAN)) {
+            (self.steps, self.width) = (BUSY_STEPS, self.width * 0.85);
+        } else if totals.late > totals.entries / 8 {
+            self.width = (self.width * 1.18)
+                .max(totals.spread() / 64.0)
+                .min(f32::MAX);
+        }
     }
 }

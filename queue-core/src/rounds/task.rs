@@ -22,7 +22,7 @@ pub trait Ordered: Param {
     fn priority(&self, item: Self::Item) -> f32;
     /// The item's indices. An item with none is dropped.
     fn indices(&self, item: Self::Item) -> Range<u32>;
-    /// The child at one of `parent`'s indices. It must change nothing.
+    /// The child at one of `parent`'s indices. It must change nothing, and may be asked twice.
     fn child(&self, parent: Self::Item, index: u32) -> Self::Item;
     /// Does a child's or a seed's work, and says whether to keep it as an item.
     fn run(&self, item: Self::Item) -> bool;

@@ -5,8 +5,21 @@ use super::memory::ROWS;
 use super::pile::Entry;
 use super::{Ordered, Span, Witness};
 use crate::Warp;
-use bytemuck::Zeroable;
-use core::array::from_fn;
+
+/// As `array::from_fn`, but surely unrolled.
+#[inline(always)]
+fn each_row<T>(make: impl Fn(usize) -> T) -> [T; ROWS] {
+    [
+        make(0),
+        make(1),
+        make(2),
+        make(3),
+        make(4),
+        make(5),
+        make(6),
+        make(7),
+    ]
+}
 
 impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
     /// Collective. Runs this warp's share of `input`, which has fewer than 2<sup>32</sup> indices.
@@ -95,34 +108,44 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         output: &mut Output<'_, T, A, W>,
     ) {
         let (warp, task) = (self.warp, self.task);
-        let children: [Option<T::Item>; ROWS] = from_fn(|row| {
-            let offset = row as u32 * warp.lanes() + warp.lane();
-            let number = numbers.start.wrapping_add(offset);
-            let mut owner = 0;
-            for bit in (0..warp.lanes().trailing_zeros()).rev() {
-                owner |= u32::from(warp.shuffle(before, owner | 1 << bit) <= number) << bit;
-            }
-            let (wire, first_index) = (
-                warp.shuffle_value(wire, owner),
-                warp.shuffle(first_index, owner),
-            );
-            (offset < numbers.len()).then(|| self.child(wire, first_index.wrapping_add(number)))
-        });
-        let promising = children.map(|child| child.filter(|child| task.is_worth_running(*child)));
-        let spans = promising.map(|child| self.span(child));
-        let kept = promising.map(|child| child.filter(|child| task.run(*child)));
+        let offset = |row: usize| row as u32 * warp.lanes() + warp.lane();
+        // Lanes past the end repeat the last index, since a branch would keep the rows' loads apart.
+        let children = each_row(
+            #[inline(always)]
+            |row| {
+                let number = numbers
+                    .start
+                    .wrapping_add(offset(row).min(numbers.len().wrapping_sub(1)));
+                let mut owner = 0;
+                for bit in (0..warp.lanes().trailing_zeros()).rev() {
+                    owner |= u32::from(warp.shuffle(before, owner | 1 << bit) <= number) << bit;
+                }
+                let (wire, index) = (
+                    warp.shuffle_value(wire, owner),
+                    warp.shuffle(first_index, owner).wrapping_add(number),
+                );
+                if offset(row) < numbers.len() {
+                    self.retire(wire, index);
+                }
+                task.child(A::item(wire), index)
+            },
+        );
+        let promising =
+            each_row(|row| task.is_worth_running(children[row]) & (offset(row) < numbers.len()));
+        let mut rows = (0..ROWS).fold(0, |rows, row| rows | u32::from(promising[row]) << row);
         output.totals.ran += u64::from(if warp.is_leader() { numbers.len() } else { 0 });
-        // The rows move down one by one, since an array stays in registers only if its indices are constant.
-        let mut rows: [_; ROWS] = from_fn(|row| {
-            (
-                kept[row].unwrap_or(T::Item::zeroed()),
-                kept[row].map_or(Span::zeroed(), |_| spans[row]),
-            )
-        });
-        while warp.any(rows.iter().any(|(_, span)| span.len() > 0)) {
-            let (item, span) = rows[0];
-            rows = from_fn(|row| rows.get(row + 1).copied().unwrap_or((item, Span::zeroed())));
-            let entry = self.admit(item, span, output);
+        // Few are promising, so each lane takes its own next one.
+        while warp.any(rows != 0) {
+            // An array stays in registers only if its indices are constant.
+            let child = (0..ROWS).fold(children[0], |last, row| {
+                if rows >> row & 1 != 0 {
+                    children[row]
+                } else {
+                    last
+                }
+            });
+            let entry = (rows != 0).then(|| self.run(child, output)).flatten();
+            rows &= u32::MAX.unbounded_shr(rows.leading_zeros() + 1);
             self.hand_on(entry, output);
         }
     }

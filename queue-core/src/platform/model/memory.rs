@@ -139,7 +139,7 @@ pub fn load<W: Word>(atom: &Atom<W>, order: Ordering) -> W {
 #[track_caller]
 pub fn store<W: Word>(atom: &Atom<W>, value: W, order: Ordering) {
     let order = weaken::ordering(order);
-    on_stand_in!(atom, |cell, stored| { cell.store(stored(value), order); 0 }, else return host::store(atom, value, order));
+    on_stand_in!(atom, |cell, stored| { cell.store(stored(value), order); 0 }, else { host::store(atom, value, order); value });
 }
 
 pub fn compare_exchange<W: Word>(atom: &Atom<W>, current: W, new: W) -> W {
