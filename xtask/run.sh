@@ -37,6 +37,7 @@ sanitize() {
         "stress --items 20000 --blocks 8 --queue try-fifo"
         "uts -t 1 -a 3 -d 6 -b 4 -r 19 --blocks 8 --capacity 64 --audit"
         "queens 9 --blocks 8 --slice-ms 0.2"
+        "nbody --bodies 500"
         "litmus --rounds 2 --no-weakened"
     )
     for tool in memcheck racecheck synccheck; do

@@ -431,7 +431,7 @@ fn a_block_selects_together() {
 
 #[test]
 fn a_block_goes_deep_together() {
-    climb_with(1, 2, 1, 13, &[0]);
+    climb_with(1, 2, 2, 26, &[0, 1]);
 }
 
 #[test]

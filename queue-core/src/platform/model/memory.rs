@@ -28,6 +28,8 @@ struct Shadow {
     narrow: Stock<AtomicU32>,
     wide: Stock<AtomicU64>,
     plain: Stock<UnsafeCell<()>>,
+    /// For words of shared memory that lanes add to, so that a plain read races with an addition.
+    added: Stock<AtomicU32>,
 }
 
 /// Stand-ins, and the addresses of those in use.
@@ -75,6 +77,7 @@ pub fn track(checker: Checker) -> Tracking {
             narrow: Stock::new(64),
             wide: Stock::new(32),
             plain: Stock::new(320),
+            added: Stock::new(16),
         })),
         Checker::Shuttle => Tracker::Shuttle,
     }));
@@ -205,6 +208,13 @@ fn touch<T>(address: *const T, access: impl Fn(&UnsafeCell<()>)) {
 /// # Safety
 /// As for `read_unaligned`.
 pub unsafe fn read<T>(from: *const T) -> T {
+    let address = from.cast::<u8>().cast_mut();
+    if let Some(Tracker::Loom(shadow)) = TRACKER.with_borrow(Clone::clone)
+        && shadow.added.addresses.borrow().contains(&address)
+    {
+        // SAFETY: loom reports it if an addition is concurrent.
+        unsafe { shadow.added.at(address).unsync_load() };
+    }
     touch(from, |cell| cell.with(|_| ()));
     // SAFETY: the caller's promise.
     unsafe { from.read_unaligned() }
@@ -216,4 +226,17 @@ pub unsafe fn write<T>(to: *mut T, value: T) {
     touch(to, |cell| cell.with_mut(|_| ()));
     // SAFETY: the caller's promise.
     unsafe { to.write_unaligned(value) }
+}
+
+/// An addition that races with plain reads and writes, but not with other additions.
+///
+/// # Safety
+/// `word` is valid and aligned.
+pub unsafe fn add(word: *mut u32, value: u32) -> u32 {
+    touch(word, |cell| cell.with(|_| ()));
+    if let Some(shadow) = shadow() {
+        shadow.added.at(word.cast()).fetch_add(0, Relaxed);
+    }
+    // SAFETY: the caller's promise, and no other lane runs between the read and the write.
+    unsafe { word.replace(word.read().wrapping_add(value)) }
 }

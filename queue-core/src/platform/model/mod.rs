@@ -304,15 +304,9 @@ impl Warp for Lane<'_> {
         unsafe { memory::write(self.block.at(offset), value) }
     }
 
-    /// Counts as a read, so that it races with a plain write but not with another addition.
     unsafe fn add_shared(self, offset: u32, value: u32) -> u32 {
-        let word = self.block.at::<u32>(offset);
-        // SAFETY: `at` checks the bounds, and no other lane runs between the read and the write.
-        unsafe {
-            let old = memory::read(word);
-            word.write(old.wrapping_add(value));
-            old
-        }
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::add(self.block.at(offset), value) }
     }
 
     unsafe fn read_local<T: Pod>(self, offset: u32) -> T {
