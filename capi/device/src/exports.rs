@@ -66,9 +66,9 @@ unsafe fn call_as<T: Wire, W: Warp>(
 ) -> (Port<'static, T, TryFifo, W>, u32) {
     // SAFETY: the caller's promise.
     let make = || T::pack(&queue.ledger, unsafe { item.read() });
-    // SAFETY: the caller's promise.
     let give = |popped: Option<T>| {
         popped
+            // SAFETY: the caller's promise.
             .map(|popped| unsafe { item.write(popped.unpack(&queue.ledger)) })
             .is_some()
     };
