@@ -17,6 +17,7 @@ on_both! {
     rounds_are_sliced_and_audited,
     random_graphs_agree_with_the_references,
     extreme_shapes_agree_with_the_references,
+    a_grid_with_log_uniform_weights_repeats_little_work,
     repeated_searches_agree,
     forces_are_within_a_percent,
     coincident_bodies_end,
@@ -158,6 +159,39 @@ fn extreme_shapes_agree_with_the_references(device: &Device) -> Result<()> {
     ] {
         check(device, &graph, source, 1, &[Options::default()])?;
     }
+    Ok(())
+}
+
+fn a_grid_with_log_uniform_weights_repeats_little_work(device: &Device) -> Result<()> {
+    let (side, mut rng) = (by_device(device, 2048, 256), Rng::with_seed(1));
+    let right = (0..side * side)
+        .filter(|from| from % side > 0)
+        .map(|from| (from, from - 1));
+    let edges: Vec<_> = right
+        .chain((side..side * side).map(|from| (from, from - side)))
+        .collect();
+    let weights = Weights::Integer(
+        edges
+            .iter()
+            .map(|_| 1e5_f64.powf(rng.f64()) as u32)
+            .collect(),
+    );
+    let graph = Graph::from_arcs(
+        (side * side) as usize,
+        &edges,
+        weights,
+        Direction::Undirected,
+    )
+    .unwrap();
+    let (on_device, weights) = (
+        DeviceGraph::new(device, &graph)?,
+        DeviceWeights::new(device, &graph)?,
+    );
+    let mut sssp = Sssp::new(on_device.view(), weights.view())?;
+    let totals = sssp.search(0, &Options::default())?.totals;
+    println!("{totals:?}");
+    assert!(sssp.distances()? == reference::dijkstra(&graph, 0).unwrap());
+    assert!(totals.items < 50 * graph.arc_count() as u64, "{totals:?}");
     Ok(())
 }
 

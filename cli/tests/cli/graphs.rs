@@ -46,9 +46,14 @@ fn bfs_answers_in_the_files_own_ids(device: &str) {
     );
 }
 
+fn public_folder() -> PathBuf {
+    std::env::var_os("WARPQ_GRAPHS")
+        .expect("WARPQ_GRAPHS names the folder")
+        .into()
+}
+
 fn public_files_have_their_expected_answers(device: &str) {
-    let folder =
-        PathBuf::from(std::env::var_os("WARPQ_GRAPHS").expect("WARPQ_GRAPHS names the folder"));
+    let folder = public_folder();
     let expected = fs::read_to_string(folder.join("expected.tsv")).unwrap();
     let rows: Vec<Vec<&str>> = expected
         .lines()
@@ -103,6 +108,27 @@ fn public_files_have_their_expected_answers(device: &str) {
             assert!((sum - expected).abs() < 1e-5, "{file}: {sum}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs the folder of public graphs that WARPQ_GRAPHS names"]
+fn odd_public_files_are_read_or_refused_with_a_reason() {
+    let bfs = |file: &str, status: i32| {
+        run(
+            "cpu",
+            &format!("bfs {}", public_folder().join("odd").join(file).display()),
+            status,
+        )
+    };
+    for (file, cause) in [
+        ("gapbs_4.graph", "vertex size"),
+        ("karate_mod.mtx", "--format edge-list"),
+        ("lp_afiro.mtx", "not square"),
+    ] {
+        assert!(bfs(file, 2).1.contains(cause), "{file}");
+    }
+    assert_eq!(bfs("alphabet.edgelist", 0).0["source"], "a");
+    assert_eq!(bfs("negative-vertex-id.csv", 0).0["source"], "-2147483648");
 }
 
 fn from_standard_input(arguments: &str, text: &str, status: i32) -> (serde_json::Value, String) {
