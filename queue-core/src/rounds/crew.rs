@@ -33,34 +33,32 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
     }
 
     /// Collective. Deals the numbers below `count` out to the launch's lanes, and calls `act` on all
-    /// lanes of this warp for each row.
+    /// lanes of this warp for each row, with whether the number is one of them.
     #[inline(always)]
-    pub fn deal(&self, count: u32, mut act: impl FnMut(Option<u32>)) {
+    pub fn deal(&self, count: u32, mut act: impl FnMut(u32, bool)) {
         let warp = self.warp;
         let mut number = self.rank() * warp.lanes() + warp.lane();
         while warp.any(number < count) {
-            act((number < count).then_some(number));
+            act(number, number < count);
             number += warp.count() * warp.lanes();
         }
     }
 
     #[inline(always)]
-    pub fn priority(&self, entry: Option<Entry<Wire<T, A>>>) -> f32 {
-        #[allow(clippy::manual_clamp)]
+    pub fn priority(&self, entry: Entry<Wire<T, A>>) -> f32 {
+        let priority = if entry.is_some() {
+            self.task.priority(A::item(entry.wire))
+        } else {
+            0.0
+        };
         // Neither a NaN nor a negative zero gets through, so the bits order as the numbers do.
-        entry.map_or(0.0, |entry| {
-            self.task
-                .priority(A::item(entry.wire))
-                .max(0.0)
-                .min(f32::MAX)
-                .abs()
-        })
+        #[allow(clippy::manual_clamp)]
+        priority.max(0.0).min(f32::MAX).abs()
     }
 
-    /// The indices of an item that was kept.
     #[inline(always)]
-    pub fn span(&self, item: Option<T::Item>) -> Span {
-        let indices = item.map_or(0..0, |item| self.task.indices(item));
+    fn span(&self, item: T::Item) -> Span {
+        let indices = self.task.indices(item);
         Span {
             start: indices.start,
             end: indices.end.max(indices.start),
@@ -69,13 +67,13 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
 
     /// Makes the entry of a kept item. One that must wait for the audit to grow marks `output`.
     #[inline(always)]
-    pub fn admit(
+    fn admit(
         &self,
         item: T::Item,
         span: Span,
         output: &mut Output<'_, T, A, W>,
-    ) -> Option<Entry<Wire<T, A>>> {
-        (span.len() > 0).then(|| {
+    ) -> Entry<Wire<T, A>> {
+        Entry::when(span.len() > 0, || {
             let (wire, may_run) = self.witness.admit(item, span);
             if !may_run {
                 output.totals.most = u32::MAX;
@@ -87,13 +85,14 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
     /// Collective. Appends each lane's kept item to `output`.
     #[inline(always)]
     pub fn keep(&self, item: Option<T::Item>, output: &mut Output<'_, T, A, W>) {
-        let entry = item.and_then(|kept| self.admit(kept, self.span(item), output));
+        let (is_kept, item) = (item.is_some(), item.unwrap_or(bytemuck::Zeroable::zeroed()));
+        let entry = Entry::when(is_kept, || self.admit(item, self.span(item), output));
         self.hand_on(entry, output);
     }
 
     /// Collective. Appends each lane's entry to `output`.
     #[inline(always)]
-    pub fn hand_on(&self, entry: Option<Entry<Wire<T, A>>>, output: &mut Output<'_, T, A, W>) {
+    pub fn hand_on(&self, entry: Entry<Wire<T, A>>, output: &mut Output<'_, T, A, W>) {
         output.push(entry, self.priority(entry));
     }
 
@@ -111,38 +110,31 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
 
     /// Runs a child or a seed, and makes its entry if it is kept.
     #[inline(always)]
-    pub fn run(
-        &self,
-        item: T::Item,
-        output: &mut Output<'_, T, A, W>,
-    ) -> Option<Entry<Wire<T, A>>> {
+    pub fn run(&self, item: T::Item, output: &mut Output<'_, T, A, W>) -> Entry<Wire<T, A>> {
         // Asked first, so that its loads overlap with the task's.
-        let span = self.span(Some(item));
-        self.task
-            .run(item)
-            .then(|| self.admit(item, span, output))
-            .flatten()
+        let span = self.span(item);
+        Entry::when(self.task.run(item), || self.admit(item, span, output))
     }
 
     /// Collective. Drops all entries.
     #[inline(always)]
     pub fn drop_all(&self, input: Input<Wire<T, A>>) {
         if size_of::<A>() > 0 {
-            self.deal(input.entries, |position| {
-                let entry = position.map(|position| input.pile.read(self.warp, position));
-                entry.inspect(|entry| self.witness.retire(entry.wire, entry.span));
+            self.deal(input.entries, |position, is_dealt| {
+                let entry = Entry::when(is_dealt, || input.pile.read(self.warp, position));
+                self.witness.retire(entry.wire, entry.span);
             });
         }
     }
 
     /// The entry at `position`, unless it is stale and so dropped.
     #[inline(always)]
-    pub fn fresh(&self, pile: Pile<Wire<T, A>>, position: u32) -> Option<Entry<Wire<T, A>>> {
+    pub fn fresh(&self, pile: Pile<Wire<T, A>>, position: u32) -> Entry<Wire<T, A>> {
         let entry = pile.read(self.warp, position);
-        if !self.task.is_stale(A::item(entry.wire)) {
-            return Some(entry);
+        let is_stale = self.task.is_stale(A::item(entry.wire));
+        if is_stale {
+            self.witness.retire(entry.wire, entry.span);
         }
-        self.witness.retire(entry.wire, entry.span);
-        None
+        entry.only_if(!is_stale)
     }
 }

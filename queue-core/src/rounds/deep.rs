@@ -48,9 +48,9 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         warp.sync_block();
         let mut position = warp.thread() * block.count + block.index;
         while warp.any(position < input.entries) {
-            let entry = (position < input.entries)
-                .then(|| self.fresh(input.pile, position))
-                .flatten();
+            let entry = Entry::when(position < input.entries, || {
+                self.fresh(input.pile, position)
+            });
             self.enqueue(entry, Queue(0), window, output);
             position += warp.threads() * block.count;
         }
@@ -64,7 +64,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
                 let mut index = warp.thread();
                 while warp.any(index < len) {
                     self.hand_on(
-                        (index < len).then(|| self.queued(Queue(step), index)),
+                        Entry::when(index < len, || self.queued(Queue(step), index)),
                         output,
                     );
                     index += warp.threads();
@@ -74,7 +74,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
             self.clear(Queue(step + 2));
             let mut slot = warp.thread();
             while warp.any(slot < FAN * len) {
-                let entry = (slot < FAN * len).then(|| self.queued(Queue(step), slot / FAN));
+                let entry = Entry::when(slot < FAN * len, || self.queued(Queue(step), slot / FAN));
                 self.run_slot(entry, slot % FAN, Queue(step + 1), window, output);
                 slot += warp.threads();
             }
@@ -85,34 +85,32 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
     #[inline(always)]
     fn run_slot(
         &self,
-        entry: Option<Entry<Wire<T, A>>>,
+        entry: Entry<Wire<T, A>>,
         place: u32,
         next: Queue,
         window: f32,
         output: &mut Output<'_, T, A, W>,
     ) {
-        let kept = entry
-            .filter(|entry| place < entry.span.len())
-            .and_then(|entry| {
-                let index = entry.span.start + place;
-                self.retire(entry.wire, index);
-                output.totals.ran += 1;
-                self.run(self.task.child(A::item(entry.wire), index), output)
-            });
+        let kept = Entry::when(place < entry.span.len(), || {
+            let index = entry.span.start + place;
+            self.retire(entry.wire, index);
+            output.totals.ran += 1;
+            self.run(self.task.child(A::item(entry.wire), index), output)
+        });
         self.enqueue(kept, next, window, output);
-        let rest = entry.filter(|entry| entry.span.len() > FAN);
-        if self.warp.any(rest.is_some()) {
-            let piece = |entry: Entry<Wire<T, A>>| {
+        let has_more = entry.span.len() > FAN;
+        if self.warp.any(has_more) {
+            let piece = || {
                 let left = entry.span.len() - FAN;
                 let each = left.div_ceil(FAN * FAN) * FAN;
                 let start = entry.span.start + FAN + left.min(place * each);
                 let end = start + each.min(entry.span.end - start);
-                (start < end).then_some(Entry {
+                Entry {
                     span: Span { start, end },
                     ..entry
-                })
+                }
             };
-            self.enqueue(rest.and_then(piece), next, window, output);
+            self.enqueue(Entry::when(has_more, piece), next, window, output);
         }
     }
 
@@ -120,22 +118,22 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
     #[inline(always)]
     fn enqueue(
         &self,
-        mut entry: Option<Entry<Wire<T, A>>>,
+        mut entry: Entry<Wire<T, A>>,
         queue: Queue,
         window: f32,
         output: &mut Output<'_, T, A, W>,
     ) {
         let (warp, priority) = (self.warp, self.priority(entry));
         output.totals.late += u32::from(priority > window);
-        if let Some(urgent) = entry.filter(|_| priority <= window && !output.totals.is_blocked()) {
+        if entry.is_some() && priority <= window && !output.totals.is_blocked() {
             // SAFETY: in this step lanes only add to this length, and each gets its own place.
             unsafe {
                 let index = warp.add_shared(queue.length(), 1);
                 if index < queue_len(warp.shape()) {
                     let (wire, span) = queue.offsets::<Wire<T, A>>(warp.shape(), index);
-                    warp.write_shared(wire, urgent.wire);
-                    warp.write_shared(span, urgent.span);
-                    entry = None;
+                    warp.write_shared(wire, entry.wire);
+                    warp.write_shared(span, entry.span);
+                    entry = entry.only_if(false);
                 }
             }
         }

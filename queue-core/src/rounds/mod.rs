@@ -204,23 +204,26 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
         output: &mut Output<'_, T, A, W>,
     ) {
         let workspace = &self.workspace;
-        crew.deal(workspace.seeds.max(workspace.earlier.entries), |number| {
-            let entry = number.and_then(|number| {
-                if workspace.seeds == 0 {
-                    return Some(left.pile.read(crew.warp, number));
-                }
-                let seed = match number.checked_sub(1) {
-                    None => self.first_seed,
-                    // SAFETY: within the seeds, which nothing writes.
-                    Some(index) => unsafe {
-                        crew.warp
-                            .read(workspace.more_seeds.cast::<T::Item>().add(index as usize))
-                    },
-                };
-                crew.run(seed, output)
-            });
-            crew.hand_on(entry, output);
-        });
+        crew.deal(
+            workspace.seeds.max(workspace.earlier.entries),
+            |number, is_dealt| {
+                let entry = pile::Entry::when(is_dealt, || {
+                    if workspace.seeds == 0 {
+                        return left.pile.read(crew.warp, number);
+                    }
+                    let seed = match number.checked_sub(1) {
+                        None => self.first_seed,
+                        // SAFETY: within the seeds, which nothing writes.
+                        Some(index) => unsafe {
+                            crew.warp
+                                .read(workspace.more_seeds.cast::<T::Item>().add(index as usize))
+                        },
+                    };
+                    crew.run(seed, output)
+                });
+                crew.hand_on(entry, output);
+            },
+        );
     }
 
     /// The captain's part, after a grid barrier.

@@ -6,10 +6,44 @@ use bytemuck::{Pod, Zeroable};
 use core::sync::atomic::Ordering::Relaxed;
 
 /// An item, as it is stored, and those of its indices that are still to run.
+///
+/// One with no indices stands for none. An `Option` would leave its payload undefined, which the GPU's
+/// compiler then keeps in registers throughout the kernel.
 #[derive(Clone, Copy)]
 pub struct Entry<Wire> {
     pub wire: Wire,
     pub span: Span,
+}
+
+impl<Wire: Pod> Entry<Wire> {
+    /// What `make` gives if `condition` holds, and else none.
+    #[inline(always)]
+    pub fn when(condition: bool, make: impl FnOnce() -> Self) -> Self {
+        if condition {
+            make()
+        } else {
+            Self {
+                wire: Wire::zeroed(),
+                span: Span::zeroed(),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_some(&self) -> bool {
+        self.span.len() > 0
+    }
+
+    /// This entry if `condition` holds, and else none.
+    #[inline(always)]
+    pub fn only_if(mut self, condition: bool) -> Self {
+        self.span.end = if condition {
+            self.span.end
+        } else {
+            self.span.start
+        };
+        self
+    }
 }
 
 /// One pile. Beside each entry it has the number of indices before it, modulo 2<sup>32</sup>.

@@ -3,6 +3,7 @@
 
 use super::crew::{Crew, Input, Output, Wire};
 use super::memory::{BINS, shared};
+use super::pile::Entry;
 use super::{Ordered, Witness};
 use crate::Warp;
 
@@ -37,7 +38,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
             );
             if !self.task.is_stale(A::item(entry.wire)) {
                 let below_top =
-                    top.saturating_sub((self.priority(Some(entry)) - least).to_bits() >> BIN_BITS);
+                    top.saturating_sub((self.priority(entry) - least).to_bits() >> BIN_BITS);
                 // SAFETY: a bin, to which lanes only add. The cap keeps the sum from wrapping.
                 unsafe {
                     warp.add_shared(
@@ -78,11 +79,11 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         chosen: &mut Output<'_, T, A, W>,
         output: &mut Output<'_, T, A, W>,
     ) {
-        self.deal(input.entries, |position| {
-            let entry = position.and_then(|position| self.fresh(input.pile, position));
+        self.deal(input.entries, |position, is_dealt| {
+            let entry = Entry::when(is_dealt, || self.fresh(input.pile, position));
             let is_urgent = self.priority(entry) <= threshold;
-            self.hand_on(entry.filter(|_| is_urgent), chosen);
-            self.hand_on(entry.filter(|_| !is_urgent), output);
+            self.hand_on(entry.only_if(is_urgent), chosen);
+            self.hand_on(entry.only_if(!is_urgent), output);
         });
     }
 }

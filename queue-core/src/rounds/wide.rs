@@ -70,7 +70,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
                     end: first_index.wrapping_add(left.end),
                 };
                 self.hand_on(
-                    (left.start < left.end).then_some(Entry { span, ..entry }),
+                    Entry { span, ..entry }.only_if(left.start < left.end),
                     output,
                 );
             }
@@ -144,7 +144,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
                     last
                 }
             });
-            let entry = (rows != 0).then(|| self.run(child, output)).flatten();
+            let entry = Entry::when(rows != 0, || self.run(child, output));
             rows &= u32::MAX.unbounded_shr(rows.leading_zeros() + 1);
             self.hand_on(entry, output);
         }

@@ -45,12 +45,12 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
         }
     }
 
-    /// Appends the entry of each lane that has one. Its span is not empty.
+    /// Appends the entry of each lane that has one.
     #[inline(always)]
-    pub fn push(&mut self, entry: Option<Entry<Wire>>, priority: f32) {
+    pub fn push(&mut self, entry: Entry<Wire>, priority: f32) {
         let warp = self.warp;
         let mask = warp.ballot(entry.is_some());
-        if let Some(entry) = entry {
+        if entry.is_some() {
             let (wire, span) = self.stage.offsets::<Wire>(self.staged + warp.rank_in(mask));
             // SAFETY: the stage has room for a row, and each lane has its own place in it.
             unsafe {
@@ -144,9 +144,7 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
         // Brings the lanes' writes to the stage before each other's reads.
         self.warp.sync();
         let mut indices = 0_u32;
-        self.for_each_row(|_, entry| {
-            indices = indices.wrapping_add(entry.map_or(0, |entry| entry.span.len()))
-        });
+        self.for_each_row(|_, entry| indices = indices.wrapping_add(entry.span.len()));
         u64::from(self.warp.reduce(indices, u32::wrapping_add)) << 32 | u64::from(self.staged)
     }
 
@@ -154,9 +152,9 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
     fn unload(&mut self, cursor: u64) {
         let (warp, mut before) = (self.warp, (cursor >> 32) as u32);
         self.for_each_row(|index, entry| {
-            let len = entry.map_or(0, |entry| entry.span.len());
+            let len = entry.span.len();
             let through = before.wrapping_add(warp.running_sum(len));
-            if let Some(entry) = entry {
+            if entry.is_some() {
                 self.pile.write(
                     warp,
                     (cursor as u32).wrapping_add(index),
@@ -170,7 +168,7 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
     }
 
     #[inline(always)]
-    fn for_each_row(&self, mut act: impl FnMut(u32, Option<Entry<Wire>>)) {
+    fn for_each_row(&self, mut act: impl FnMut(u32, Entry<Wire>)) {
         let warp = self.warp;
         let mut index = warp.lane();
         while warp.any(index < self.staged) {
@@ -182,7 +180,7 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
                     span: warp.read_local(span),
                 }
             };
-            act(index, (index < self.staged).then(read));
+            act(index, Entry::when(index < self.staged, read));
             index += warp.lanes();
         }
     }
