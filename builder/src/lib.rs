@@ -85,13 +85,24 @@ fn write_if_changed(path: &Path, text: &str) -> Result<(), Error> {
         .map_err(at(path))
 }
 
+/// Whether `cargo package` is trying this package against others that are not published yet. They lie
+/// in a registry that no other Cargo can see, so only the host's build can be tried.
+fn is_package_check() -> bool {
+    PathBuf::from(cargo_variable("CARGO_MANIFEST_DIR"))
+        .with_file_name("tmp-registry")
+        .is_dir()
+}
+
 /// From a `build.rs`: compiles this package's library for the GPU, and embeds the PTX.
 ///
 /// A failure is reported as a compile error of the library, beside any errors that the host's build
 /// finds in the same code. With `WARPQ_CPU_ONLY` set it does nothing.
 pub fn build() {
     println!("cargo::rerun-if-env-changed=WARPQ_CPU_ONLY");
-    if is_gpu_build() || env::var_os("WARPQ_CPU_ONLY").is_some() || env::var_os("DOCS_RS").is_some()
+    if is_gpu_build()
+        || is_package_check()
+        || env::var_os("WARPQ_CPU_ONLY").is_some()
+        || env::var_os("DOCS_RS").is_some()
     {
         return;
     }

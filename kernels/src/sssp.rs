@@ -90,13 +90,13 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Ordered for Sssp<'_, D, W> {
 
     /// A path that is too long becomes one of length zero to the extra element.
     fn child(&self, Reach { distance, .. }: Reach<D>, arc: u32) -> Reach<D> {
+        let vertex = self.graph.target(arc);
         let distance = distance.extended(
             self.weights
                 .get(arc as usize)
                 .copied()
                 .unwrap_or(W::zeroed()),
         );
-        let vertex = self.graph.target(arc);
         match distance < D::UNREACHED {
             true => Reach { distance, vertex },
             false => Reach {

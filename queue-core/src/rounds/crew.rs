@@ -61,7 +61,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         let indices = self.task.indices(item);
         Span {
             start: indices.start,
-            end: indices.end.max(indices.start),
+            end: indices.end,
         }
     }
 
@@ -73,7 +73,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         span: Span,
         output: &mut Output<'_, T, A, W>,
     ) -> Entry<Wire<T, A>> {
-        Entry::when(span.len() > 0, || {
+        Entry::when(span.start < span.end, || {
             let (wire, may_run) = self.witness.admit(item, span);
             if !may_run {
                 output.totals.most = u32::MAX;
@@ -111,7 +111,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
     /// Runs a child or a seed, and makes its entry if it is kept.
     #[inline(always)]
     pub fn run(&self, item: T::Item, output: &mut Output<'_, T, A, W>) -> Entry<Wire<T, A>> {
-        // Asked first, so that its loads overlap with the task's.
+        // Asked first and not looked at until after, so that its loads overlap with the task's.
         let span = self.span(item);
         Entry::when(self.task.run(item), || self.admit(item, span, output))
     }

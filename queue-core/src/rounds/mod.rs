@@ -85,8 +85,8 @@ unsafe impl<T: Ordered, A: Witness> Param for Rounds<T, A> {
 
 impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
     const COOPERATIVE: bool = true;
-    /// Two blocks then fit a multiprocessor. More were no faster on grids, since they spill.
-    const MOST_REGISTERS: u32 = 128;
+    /// Four blocks then fit a multiprocessor, which hides more latency than the spills cost.
+    const MOST_REGISTERS: u32 = 64;
 
     #[inline(always)]
     fn block_bytes(shape: Shape) -> u32 {
