@@ -40,6 +40,8 @@ impl Session {
                 Device::cpu()
             }),
         };
+        // Closing a GPU would delay the answer to Ctrl-C, and the process's end does it anyway.
+        std::mem::forget(device.clone());
         let spinner = ProgressBar::new_spinner()
             .with_style(ProgressStyle::with_template("{spinner} {elapsed} {msg}")?);
         let shown = spinner.clone();
