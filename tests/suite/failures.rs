@@ -89,20 +89,20 @@ fn a_panic_frees_a_grid_barrier(device: &Device) -> Result<()> {
 }
 
 fn a_grid_barrier_stops_all_blocks_together(device: &Device) -> Result<()> {
-    let (result, laps) = run_laps(
-        device,
-        0,
-        &LaunchOptions {
-            timeout: Some(Duration::from_millis(200)),
+    // A timeout can pass while other tests have the device, and then nothing is launched.
+    for milliseconds in [200, 1000, 5000, 25_000] {
+        let options = LaunchOptions {
+            timeout: Some(Duration::from_millis(milliseconds)),
             ..LaunchOptions::default()
-        },
-    )?;
-    assert!(matches!(result, Err(Error::Stopped { .. })), "{result:?}");
-    assert!(
-        laps[0] > 0 && laps.iter().all(|lap| *lap == laps[0]),
-        "{laps:?}"
-    );
-    Ok(())
+        };
+        let (result, laps) = run_laps(device, 0, &options)?;
+        assert!(matches!(result, Err(Error::Stopped { .. })), "{result:?}");
+        assert!(laps.iter().all(|lap| *lap == laps[0]), "{laps:?}");
+        if laps[0] > 0 {
+            return Ok(());
+        }
+    }
+    panic!("no lap was run")
 }
 
 fn a_grid_that_cannot_fit_is_refused(device: &Device) -> Result<()> {
