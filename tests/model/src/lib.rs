@@ -2,7 +2,7 @@
 
 use warpq::platform::Shape;
 use warpq::platform::model::{Checker, Model};
-use warpq::{Cells, Context, Task, Total};
+use warpq::{Cells, Context, Device, Options, Task, Total};
 
 /// A device of one-warp blocks, whose pages are as small as they can be.
 pub fn model(checker: Checker, lanes: u32, resident_blocks: u32) -> Model {
@@ -36,4 +36,24 @@ impl Task for Heap<'_> {
             cx.spawn(child);
         }
     }
+}
+
+/// Runs a [`Heap`] of so many items, and panics unless each ran once and saw its note.
+pub fn run_heap(model: Model, items: u32, options: &Options) {
+    let device = Device::model(model);
+    let mut notes = device.zeros(items as usize + 1).unwrap();
+    notes.write(1, &[1]).unwrap();
+    let report = device
+        .run_with(
+            Heap {
+                notes: notes.cells(),
+            },
+            &[1],
+            options,
+        )
+        .unwrap();
+    assert_eq!(
+        (report.totals.items, report.output.0),
+        (items.into(), items * (items + 1) / 2)
+    );
 }

@@ -7,7 +7,7 @@ use warpq::grid::{self, GridBarrier};
 use warpq::platform::model::{Checker, Model, check_with_loom};
 use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
 use warpq::{Atomics, Cells, Context, Device, Kernel, LaunchOptions, Options, Queue, Task, Warp};
-use warpq_model_tests::{Heap, model};
+use warpq_model_tests::{model, run_heap};
 use warpq_tests::driver::{Play, Subject};
 use warpq_tests::features::{JoinUp, Laps};
 use warpq_tests::ladder::{Ladder, climb};
@@ -149,25 +149,6 @@ fn a_packed_item_publishes_side_data() {
         let timing = rig.launch(warpq_tests::sizes::QueueSoak).unwrap();
         assert!(rig.outcome(timing).unwrap().audit.is_clean());
     });
-}
-
-fn run_heap(model: Model, items: u32, options: &Options) {
-    let device = Device::model(model);
-    let mut notes = device.zeros(items as usize + 1).unwrap();
-    notes.write(1, &[1]).unwrap();
-    let report = device
-        .run_with(
-            Heap {
-                notes: notes.cells(),
-            },
-            &[1],
-            options,
-        )
-        .unwrap();
-    assert_eq!(
-        (report.totals.items, report.output.0),
-        (items.into(), items * (items + 1) / 2)
-    );
 }
 
 fn run_shapes(model: Model, seeds: &[Shape], leaves: u64) {

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use warpq::platform::model::{Checker, Model, check_with_shuttle};
 use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
 use warpq::{Device, LaunchOptions, Options, Queue};
-use warpq_model_tests::{Heap, model};
+use warpq_model_tests::{model, run_heap};
 use warpq_tests::driver::{Play, Subject};
 use warpq_tests::ladder::{Ladder, climb};
 use warpq_tests::script::Step;
@@ -117,22 +117,7 @@ fn interrupted_model(rng: &mut Rng) -> Model {
 fn the_scheduler_runs_each_item_once() {
     for_each_seed(40, |rng| {
         let model = interrupted_model(rng);
-        let (device, items) = (Device::model(model), 40 * model.shape.lanes);
-        let mut notes = device.zeros(items as usize + 1).unwrap();
-        notes.write(1, &[1]).unwrap();
-        let report = device
-            .run_with(
-                Heap {
-                    notes: notes.cells(),
-                },
-                &[1],
-                &random_options(rng, model),
-            )
-            .unwrap();
-        assert_eq!(
-            (report.totals.items, report.output.0),
-            (items.into(), items * (items + 1) / 2)
-        );
+        run_heap(model, 40 * model.shape.lanes, &random_options(rng, model));
     });
 }
 
