@@ -3,7 +3,7 @@
 use criterion::{Criterion, SamplingMode, Throughput};
 use std::time::Duration;
 use warpq::Device;
-use warpq_workloads::bench::CASES;
+use warpq_workloads::bench::{CASES, SLOW_CASES};
 
 fn main() -> anyhow::Result<()> {
     let device = Device::first_gpu().unwrap_or_else(|reason| {
@@ -22,7 +22,7 @@ fn main() -> anyhow::Result<()> {
         "cpu"
     });
     group.sampling_mode(SamplingMode::Flat);
-    for case in CASES {
+    for case in CASES.iter().chain(SLOW_CASES) {
         let mut sample = (case.set_up)(&device)?;
         group.throughput(Throughput::Elements(sample()?.items));
         group.bench_function(case.name, |bencher| {

@@ -43,7 +43,7 @@ fn main() -> ExitCode {
     let run_error = match error.downcast_ref() {
         Some(BenchError::WrongAnswer) => return 1.into(),
         Some(BenchError::Run(error)) => Some(error),
-        Some(BenchError::Graph(_)) => None,
+        Some(_) => None,
         None => error.downcast_ref(),
     };
     match run_error {

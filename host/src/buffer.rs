@@ -103,6 +103,18 @@ impl<T: Pod> Buffer<T> {
             .write(self.offset(start, values.len())?, values)
     }
 
+    /// Overwrites it with a buffer of the same length on the same device.
+    pub fn copy_from(&mut self, source: &Self) -> Result<()> {
+        if source.len != self.len || source.device().home() != self.device().home() {
+            return Err(Error::Invalid(
+                "a copy needs buffers of one length on one device".into(),
+            ));
+        }
+        self.block
+            .region()
+            .copy_from(0, source.block.region(), 0, self.block.bytes())
+    }
+
     /// Sets every byte to `byte`: 0 gives zeros, and 255 the largest unsigned integers.
     pub fn fill_bytes(&mut self, byte: u8) -> Result<()> {
         self.block.region().fill(byte, self.block.bytes())

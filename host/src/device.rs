@@ -186,7 +186,8 @@ impl Device {
     /// Asks the running launch to stop.
     pub(crate) fn request(&self, reason: Flags) {
         self.backend()
-            .request_word()
+            .tray()
+            .request
             .fetch_or(reason.bits(), Relaxed);
     }
 

@@ -137,7 +137,7 @@ impl Device {
             )));
         }
         Ok(Grid {
-            blocks: processors * function.occupancy(warps_per_block)?,
+            blocks: processors * function.occupancy(warps_per_block),
             warps_per_block,
         })
     }

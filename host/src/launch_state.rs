@@ -1,6 +1,6 @@
 //! The one path by which every kernel is launched.
 
-use crate::backend::{Backend, READ_BACK_BYTES};
+use crate::backend::{Backend, RESULT_BYTES, Tray};
 use crate::cancel::Patience;
 use crate::memory::{Block, Region};
 use crate::{Device, Error, Grid, Result};
@@ -9,14 +9,14 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use warpq_core::Kernel;
-use warpq_core::kernel::{Arguments, Ptx};
+use warpq_core::kernel::{Arguments, Delivery, Parcel, Ptx};
 use warpq_core::platform::{Fault, Flags, Launch, Signals};
 
 /// Where the caller's bytes start, after the [`Signals`].
-const OWN: usize = size_of::<Signals>().next_multiple_of(128);
+const OWN: usize = size_of::<Signals>().next_multiple_of(size_of::<Parcel>());
 
 /// Device memory that is zeroed before each launch: the signals, and then bytes for the caller. Its
-/// start comes back with the launch, so that a short one needs only three operations.
+/// start comes back with the launch, so that a short one needs only two operations.
 pub struct LaunchState(Block);
 
 /// How a launch ended.
@@ -29,7 +29,12 @@ pub struct Ending {
 
 impl LaunchState {
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
-        Block::new(device, OWN + bytes, 1).map(Self)
+        Block::new(
+            device,
+            (OWN + bytes).div_ceil(size_of::<Parcel>()),
+            size_of::<Parcel>(),
+        )
+        .map(Self)
     }
 
     pub fn device(&self) -> &Device {
@@ -68,8 +73,10 @@ impl LaunchState {
         grid: Grid,
         (patience, slice): (&Patience, Option<Duration>),
     ) -> Result<Ending> {
-        let (device, read_back) = (self.device(), self.bytes().min(READ_BACK_BYTES));
-        let request = device.backend().request_word();
+        let (device, result_bytes) = (self.device(), self.bytes().min(RESULT_BYTES));
+        let Tray {
+            request, results, ..
+        } = device.backend().tray();
         let time_limit = patience.time_left().into_iter().chain(slice).min();
         let time_limit_ns = time_limit
             .and_then(|limit| limit.as_nanos().try_into().ok())
@@ -77,26 +84,41 @@ impl LaunchState {
         // SAFETY: both outlive the launch, and the device can read the request word at this address.
         let launch = unsafe { Launch::new(self.0.address(0), request.as_ptr(), time_limit_ns) };
         let zero = || self.0.region().fill(0, self.bytes());
-        // SAFETY: the caller's promise, and the state has that many bytes.
-        let run = || unsafe {
-            match device.backend() {
-                Backend::Gpu(gpu) => {
-                    let function = gpu.function::<K>(ptx)?;
-                    zero()?;
+        let download = || self.0.region().read(0, result_bytes);
+        let run = || match device.backend() {
+            Backend::Gpu(gpu) => {
+                let function = gpu.function::<K>(ptx)?;
+                let delivery = Delivery {
+                    to: results.address(),
+                    parcels: (result_bytes / size_of::<Parcel>()) as u32,
+                };
+                // The flags come first, and only a launch with a panic delivers none in place of these.
+                results.write(bytemuck::bytes_of(&Flags::PANICKED));
+                zero()?;
+                // SAFETY: the caller's promise, and both the state and the tray have that many parcels.
+                unsafe {
                     gpu.run(
                         &function,
                         Arguments {
                             launch,
+                            delivery,
                             kernel: *kernel,
                         },
                         grid,
-                        self.0.address(0),
-                        read_back,
                     )
+                }?;
+                let start = results.read(result_bytes);
+                if flags_in(&start).has(Flags::PANICKED) {
+                    download()
+                } else {
+                    Ok(start)
                 }
-                Backend::Host(host) => zero()
-                    .and_then(|()| host.run(kernel, &launch, grid.blocks))
-                    .and_then(|()| self.0.region().read(0, read_back)),
+            }
+            Backend::Host(host) => {
+                zero()?;
+                // SAFETY: the caller's promise.
+                unsafe { host.run(kernel, &launch, grid.blocks) }?;
+                download()
             }
         };
         request.store(0, Relaxed);
@@ -107,7 +129,7 @@ impl LaunchState {
         };
         device.turns().set_suspendable(false);
         let start = start?;
-        let flags: Flags = field(&start, offset_of!(Signals, flags));
+        let flags = flags_in(&start);
         if flags.has(Flags::PANICKED) {
             let fault: Fault = field(&start, offset_of!(Signals, fault));
             let len = fault.file_len as usize;
@@ -121,6 +143,11 @@ impl LaunchState {
         }
         Ok(Ending { flags, start })
     }
+}
+
+fn flags_in(state: &[u8]) -> Flags {
+    const { assert!(offset_of!(Signals, flags) == 0) };
+    field(state, 0)
 }
 
 fn field<T: Pod>(bytes: &[u8], offset: usize) -> T {

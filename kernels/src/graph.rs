@@ -21,6 +21,11 @@ impl Csr<'_> {
         self.offsets.len().saturating_sub(1) as u32
     }
 
+    /// The number of vertices and arcs together.
+    pub fn size(&self) -> u64 {
+        u64::from(self.vertices()) + self.targets.len() as u64
+    }
+
     /// The arcs of `vertex`.
     #[inline(always)]
     pub fn arcs(&self, vertex: u32) -> Range<u32> {
@@ -28,6 +33,12 @@ impl Csr<'_> {
             Some(&[start, end]) => start..end,
             _ => 0..0,
         }
+    }
+
+    /// The arcs of `vertex` if they are `wanted`, and else none. The loads are not behind a branch.
+    #[inline(always)]
+    pub fn arcs_if(&self, wanted: bool, vertex: u32) -> Range<u32> {
+        self.arcs(if wanted { vertex } else { u32::MAX })
     }
 
     /// The target of `arc`, or else `u32::MAX`.

@@ -3,9 +3,11 @@
 //! Their PTX is committed in `ptx/`. After any change here or in `warpq-core`, run `cargo xtask ptx`.
 #![no_std]
 
+pub mod baselines;
 pub mod bfs;
 pub mod components;
 pub mod graph;
+pub mod limits;
 pub mod litmus;
 pub mod nbody;
 pub mod queens;

@@ -121,6 +121,10 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Ordered for Sssp<'_, D, W> {
             .is_some_and(|known| known.load(0) < distance)
     }
 
+    fn size_hint(&self) -> Option<u64> {
+        Some(self.graph.size())
+    }
+
     fn start(&self, warp: impl Warp) {
         for_each_own(warp, self.distances.len() as u32, |vertex| {
             _ = self.known(vertex).map(|known| known.store(0, D::UNREACHED))

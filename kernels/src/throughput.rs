@@ -1,10 +1,10 @@
-//! Kernels that time the queues. Each also adds up what it moved, so that its answer can be checked.
+//! Kernels that time the queues and the scheduler. Each also adds up what it moved, so that its answer can be checked.
 
 use crate::share_of;
 use crate::stress::Forms;
 use warpq::platform::Interrupted;
 use warpq::queue::{Fifo, Kind, Locked, PerChunk, QueueView, Sharded, TryFifo};
-use warpq::{Atomics, Handler, Kernel, Warp};
+use warpq::{Atomics, Context, Handler, Kernel, Task, Warp};
 
 /// The count and a checksum of some items.
 #[warpq::item]
@@ -24,15 +24,40 @@ impl Tally {
         u64::from(item) * u64::from(item)
     }
 
+    /// The tally of the numbers below `count`.
+    pub fn of_numbers_below(count: u32) -> Self {
+        let n = u128::from(count);
+        Self {
+            count: count.into(),
+            checksum: (n.saturating_sub(1) * n * (2 * n).saturating_sub(1) / 6) as u64,
+        }
+    }
+
+    /// Counts one more item.
+    #[inline(always)]
+    pub fn add(&mut self, item: u32) {
+        *self = self.merge(Self {
+            count: 1,
+            checksum: Self::weight(item),
+        });
+    }
+
+    /// The tally of the items of both.
+    #[inline(always)]
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            checksum: self.checksum.wrapping_add(other.checksum),
+        }
+    }
+
     /// Collective. Adds the tallies of all lanes to the two elements of `totals`.
     #[inline(always)]
-    fn report(self, warp: impl Warp, totals: Atomics<'_, u64>) {
-        let sum = warp.reduce([self.count, self.checksum], |a, b| {
-            [a[0] + b[0], a[1].wrapping_add(b[1])]
-        });
+    pub fn report(self, warp: impl Warp, totals: Atomics<'_, u64>) {
+        let sum = warp.reduce(self, Self::merge);
         if warp.is_leader() {
-            totals.fetch_add(0, sum[0]);
-            totals.fetch_add(1, sum[1]);
+            totals.fetch_add(0, sum.count);
+            totals.fetch_add(1, sum.checksum);
         }
     }
 }
@@ -126,6 +151,25 @@ impl<K: Kind, const DRAIN: bool> Kernel for Bulk<'_, K, DRAIN> {
                 checksum,
             }
             .report(warp, self.totals);
+        }
+    }
+}
+
+/// A balanced binary tree of tasks that do nothing. An item is the size of its subtree.
+#[warpq::task]
+pub struct BinaryTree;
+
+impl Task for BinaryTree {
+    type Item = u32;
+    type Output = ();
+
+    #[inline(always)]
+    fn run(&self, size: u32, cx: &mut impl Context<Self>) {
+        if size > 1 {
+            cx.spawn(size / 2);
+        }
+        if size > 2 {
+            cx.spawn((size - 1) / 2);
         }
     }
 }

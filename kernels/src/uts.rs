@@ -71,6 +71,19 @@ pub struct Census {
     padding: u32,
 }
 
+impl Census {
+    /// The census of one node that has so many children.
+    #[inline(always)]
+    pub fn of(node: &Node, children: u32) -> Self {
+        Self {
+            leaves: u64::from(children == 0),
+            checksum: node.state[0].into(),
+            depth: node.depth,
+            padding: 0,
+        }
+    }
+}
+
 impl Output for Census {
     #[inline(always)]
     fn merge(self, other: Self) -> Self {
@@ -99,8 +112,9 @@ pub struct Uts<'a> {
 }
 
 impl Uts<'_> {
+    /// The number of a node's children.
     #[inline(always)]
-    fn children(&self, node: &Node) -> u32 {
+    pub fn children(&self, node: &Node) -> u32 {
         let draw = node.draw();
         if node.depth >= self.table_depths {
             return if draw < self.fertile_below {
@@ -130,10 +144,7 @@ impl Task for Uts<'_> {
     #[inline(always)]
     fn run(&self, node: Node, cx: &mut impl Context<Self>) {
         let children = self.children(&node);
-        let census = cx.output();
-        census.leaves += u64::from(children == 0);
-        census.checksum = census.checksum.wrapping_add(node.state[0].into());
-        census.depth = census.depth.max(node.depth);
+        *cx.output() = cx.output().merge(Census::of(&node, children));
         cx.spawn_range(node, 0..children);
     }
 

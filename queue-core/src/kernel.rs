@@ -66,9 +66,30 @@ pub unsafe trait CompiledTask: Task {
 pub struct Arguments<K> {
     /// The launch's signals and limits.
     pub launch: Launch,
+    /// Where its results go.
+    pub delivery: Delivery,
     /// The kernel's own fields.
     pub kernel: K,
 }
+
+/// Unless a lane panics, the last one copies the launch's signals and what follows them to the host.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Delivery {
+    /// The host's memory.
+    pub to: *mut Parcel,
+    /// How much is copied. The signals are aligned to a parcel, and start an allocation of that many.
+    pub parcels: u32,
+}
+
+impl Delivery {
+    /// The most that is copied. One lane does it, so more would be no quicker than a copy by the host.
+    pub const MOST_PARCELS: usize = 4;
+}
+
+/// The bytes that a [`Delivery`] copies at once.
+#[repr(C, align(16))]
+pub struct Parcel([u128; 4]);
 
 /// What precedes [`Param::LAYOUT`], in decimal, in an entry point's PTX.
 pub const LAYOUT_COMMENT: &str = "// warpq layout ";

@@ -15,7 +15,7 @@
 
 use crate::device_graph::{GraphView, Query};
 use warpq::{Buffer, InRounds, Options, Result};
-use warpq_kernels::bfs::{self as kernel, Parents, Visit};
+use warpq_kernels::bfs::{self as kernel, Parents, Visit, Visited};
 use warpq_kernels::graph::{ALL, Csr, EachArc};
 
 pub use warpq_kernels::bfs::UNREACHED;
@@ -24,7 +24,7 @@ pub use warpq_kernels::bfs::UNREACHED;
 pub struct Bfs<'a> {
     graph: GraphView<'a>,
     depths: Buffer<u32>,
-    visited: Buffer<u32>,
+    visited: Buffer<u8>,
     /// Stands for a transpose that is not known.
     nothing: Buffer<u32>,
     /// Where the last search that ended began.
@@ -34,11 +34,11 @@ pub struct Bfs<'a> {
 impl<'a> Bfs<'a> {
     /// Allocates a little over four bytes a vertex.
     pub fn new(graph: GraphView<'a>) -> Result<Self> {
-        let (device, words) = (graph.device, kernel::Bfs::words(graph.forward.vertices()));
+        let device = graph.device;
         Ok(Self {
             graph,
             depths: device.zeros(graph.vertex_count())?,
-            visited: device.zeros(2 * words as usize)?,
+            visited: device.zeros(Visited::bytes(graph.forward.vertices()))?,
             nothing: device.zeros(0)?,
             source: None,
         })
@@ -56,7 +56,9 @@ impl<'a> Bfs<'a> {
             forward: self.graph.forward,
             backward,
             depths: self.depths.atomics(),
-            visited: self.visited.cells(),
+            visited: Visited {
+                bytes: self.visited.cells(),
+            },
         };
         let report = self.graph.device.run_with(
             InRounds(task),

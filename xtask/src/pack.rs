@@ -6,10 +6,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-/// Builds of the program and the examples, the tests that have a GPU half, and the criterion benchmarks.
+/// Builds of the program and the examples, the tests that have a GPU half, and the benchmarks.
 const BUILDS: [&str; 2] = [
     "build --release --workspace --exclude xtask --exclude warpq-model-tests --lib --bins --test cli --test suite",
-    "build --release --workspace --exclude xtask --exclude warpq-model-tests --bench cases",
+    "build --release --workspace --exclude xtask --exclude warpq-model-tests --bench cases --bench sweep",
 ];
 /// The sources of the CUDA C++ examples, which are built on the GPU host.
 const CPP: [&str; 4] = ["capi/cmake", "capi/include", "capi/ptx", "examples/cpp"];

@@ -7,15 +7,18 @@ use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use std::time::Duration;
-use warpq_workloads::bench::{CASES, Case};
+use warpq_workloads::bench::{CASES, Case, SLOW_CASES};
 
 const SAMPLES: u32 = 7;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The cases to time [default: all]
-    #[arg(value_parser = PossibleValuesParser::new(CASES.iter().map(|case| case.name)))]
+    /// The cases to time [default: all but the slow ones]
+    #[arg(value_parser = PossibleValuesParser::new(CASES.iter().chain(SLOW_CASES).map(|case| case.name)))]
     cases: Vec<String>,
+    /// Time the slow baselines and the CPU back end too
+    #[arg(long, conflicts_with = "cases")]
+    all: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -29,7 +32,12 @@ pub fn run(arguments: Arguments) -> Result<()> {
         arguments.cases.is_empty() || arguments.cases.iter().any(|name| name == case.name)
     };
     let (mut rows, mut total) = (Vec::new(), Duration::ZERO);
-    for case in CASES.iter().filter(is_chosen) {
+    let slow = if arguments.all || !arguments.cases.is_empty() {
+        SLOW_CASES
+    } else {
+        &[]
+    };
+    for case in CASES.iter().chain(slow).filter(is_chosen) {
         let (row, time) = measure(&session, case).context(case.name)?;
         rows.push(row);
         total += time;

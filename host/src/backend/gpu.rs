@@ -1,5 +1,6 @@
 //! A GPU, through the CUDA driver.
 
+use super::Tray;
 use super::gpu_memory::{GpuMemory, Mapped};
 use super::gpu_modules::{Function, Modules};
 use crate::{DeviceInfo, Error, GpuInfo, Grid, Result};
@@ -7,7 +8,6 @@ use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use warpq_core::Kernel;
 use warpq_core::kernel::{Arguments, Ptx};
 use warpq_core::platform::Shape;
@@ -19,9 +19,7 @@ const OLDEST_CARD: i32 = 7;
 
 pub struct Gpu {
     pub memory: GpuMemory,
-    pub request: Mapped<AtomicU32>,
-    /// Where a launch's results arrive.
-    read_back: Mapped<AtomicU64>,
+    tray: Mapped<Tray>,
     modules: Modules,
     pub stream: Arc<CudaStream>,
     /// What keeps a borrowed stream alive. It is dropped last.
@@ -76,8 +74,7 @@ impl Gpu {
         context.bind_to_thread()?;
         let gpu = Self {
             memory: GpuMemory::new(stream.clone())?,
-            request: Mapped::new(context.clone(), 1)?,
-            read_back: Mapped::new(context.clone(), super::READ_BACK_BYTES / 8)?,
+            tray: Mapped::new(context.clone(), 1)?,
             modules: Modules::new(context)?,
             stream,
             _stream_owner: owner,
@@ -121,22 +118,21 @@ impl Gpu {
         self.modules.load(ptx, K::LAYOUT, bytes, K::MOST_REGISTERS)
     }
 
-    /// Launches, waits for the end, and returns the `bytes` at `results`, at most `READ_BACK_BYTES`.
+    pub fn tray(&self) -> &Tray {
+        &self.tray.as_ref()[0]
+    }
+
+    /// Launches, and waits for the end.
     ///
     /// # Safety
-    /// `function` is that of `K`, and `arguments` and `results` point into this GPU's memory.
+    /// `function` is that of `K`, and `arguments` point into memory that this GPU reaches.
     pub unsafe fn run<K: Kernel>(
         &self,
         function: &Function,
         mut arguments: Arguments<K>,
         grid: Grid,
-        results: *const u8,
-        bytes: usize,
-    ) -> Result<Vec<u8>> {
-        let (stream, read_back) = (
-            self.memory.operate()?,
-            &self.read_back.as_ref()[..bytes.div_ceil(8)],
-        );
+    ) -> Result<()> {
+        let stream = self.memory.operate()?;
         let launch = if K::COOPERATIVE {
             result::launch_cooperative_kernel
         } else {
@@ -153,22 +149,6 @@ impl Gpu {
                 &mut [(&raw mut arguments).cast()],
             )?;
         }
-        // SAFETY: the caller's promise, and only this thread reads the destination, after the wait.
-        let copied = unsafe {
-            sys::cuMemcpyDtoHAsync_v2(
-                read_back.as_ptr().cast_mut().cast(),
-                results as u64,
-                bytes,
-                stream,
-            )
-        };
-        // The kernel has to be waited for, whatever else failed.
-        self.memory.wait()?;
-        copied.result()?;
-        Ok(read_back
-            .iter()
-            .flat_map(|word| word.load(Relaxed).to_ne_bytes())
-            .take(bytes)
-            .collect())
+        self.memory.wait()
     }
 }

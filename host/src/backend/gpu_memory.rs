@@ -1,109 +1,52 @@
 //! A GPU's memory.
 
-use super::{Memory, stopwatch::Stopwatch};
+use super::{Memory, gpu_allocator::Allocator, stopwatch::Stopwatch};
 use crate::Result;
-use cudarc::driver::sys::{self, CUresult};
-use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
+use cudarc::driver::{CudaContext, CudaStream, result, sys};
 use std::sync::Arc;
 
-/// Freed memory that the pool keeps, so that the next run's allocations take microseconds.
-const KEPT_BYTES: u64 = 1 << 30;
 /// Uploads of up to this size are not waited for.
 const STAGED_BYTES: usize = 1 << 16;
 
-/// Allocates in stream order where the driver can, since a plain free waits for every kernel.
 pub struct GpuMemory {
     stream: Arc<CudaStream>,
-    pool: Option<sys::CUmemoryPool>,
+    allocator: Allocator,
     pub stopwatch: Stopwatch,
 }
 
-// SAFETY: the driver's handles may be used from any thread.
-unsafe impl Send for GpuMemory {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for GpuMemory {}
-
 impl GpuMemory {
     pub fn new(stream: Arc<CudaStream>) -> Result<Self> {
-        let mut memory = Self {
+        Ok(Self {
+            allocator: Allocator::new(stream.clone())?,
             stopwatch: Stopwatch::new(stream.clone()),
             stream,
-            pool: None,
-        };
-        let context = memory.stream.context();
-        if context.has_async_alloc() {
-            let mut kept = KEPT_BYTES;
-            let mut properties = std::mem::MaybeUninit::<sys::CUmemPoolProps>::zeroed();
-            // SAFETY: zeros are the defaults of this C struct, and the threshold is a `u64`.
-            unsafe {
-                let properties = properties.assume_init_mut();
-                properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
-                properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
-                properties.location.id = context.ordinal() as i32;
-                let pool = *memory.pool.insert(result::mem_pool::create(properties)?);
-                let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-                result::mem_pool::set_attribute(pool, threshold, (&raw mut kept).cast())?;
-            }
-        }
-        Ok(memory)
+        })
     }
 
     /// The stream, for an operation that counts as the device's time.
     pub fn operate(&self) -> Result<sys::CUstream> {
         self.stopwatch.before_operation()?;
-        Ok(self.stream()?)
+        self.stream.context().bind_to_thread()?;
+        Ok(self.stream.cu_stream())
     }
 
     /// Waits for all that is on the stream.
     pub fn wait(&self) -> Result<()> {
-        let marked = self.stopwatch.before_waiting();
-        self.stream.synchronize()?;
-        marked
-    }
-
-    /// The stream, with its context made current on this thread.
-    fn stream(&self) -> Result<sys::CUstream, DriverError> {
-        self.stream.context().bind_to_thread()?;
-        Ok(self.stream.cu_stream())
-    }
-}
-
-impl Drop for GpuMemory {
-    fn drop(&mut self) {
-        if let (Some(pool), Ok(_)) = (self.pool, self.stream()) {
-            // SAFETY: the pool is ours; the driver waits for frees that are still queued.
-            let _ = unsafe { result::mem_pool::destroy(pool) };
-        }
+        self.stopwatch.wait()
     }
 }
 
 impl Memory for GpuMemory {
     fn allocate(&self, bytes: usize) -> Result<Option<*mut u8>> {
-        let stream = self.stream()?;
-        // SAFETY: the pool and the stream are alive.
-        let allocation = unsafe {
-            match self.pool {
-                Some(pool) => result::mem_pool::alloc_async(pool, bytes, stream),
-                None => result::malloc_sync(bytes),
-            }
-        };
-        match allocation {
-            Ok(address) => Ok(Some(address as *mut u8)),
-            Err(DriverError(
-                CUresult::CUDA_ERROR_OUT_OF_MEMORY | CUresult::CUDA_ERROR_INVALID_VALUE,
-            )) => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+        Ok(self
+            .allocator
+            .allocate(bytes)?
+            .map(|address| address as *mut u8))
     }
 
-    unsafe fn free(&self, start: *mut u8, _: usize) {
-        // SAFETY: the caller's promise. It fails only with the context, which takes the memory along.
-        let _ = self.stream().and_then(|stream| unsafe {
-            match self.pool {
-                Some(_) => result::free_async(start as u64, stream),
-                None => result::free_sync(start as u64),
-            }
-        });
+    unsafe fn free(&self, start: *mut u8, bytes: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.allocator.free(start as u64, bytes) };
     }
 
     unsafe fn fill(&self, to: *mut u8, byte: u8, bytes: usize) -> Result<()> {

@@ -27,6 +27,8 @@ pub struct Function {
     local_bytes: u32,
     /// The most warps that a block can have, for its registers and shared memory.
     pub max_warps: u32,
+    /// For blocks of one warp, two warps and so on, how many one multiprocessor runs at once.
+    occupancies: Vec<u32>,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -113,6 +115,7 @@ impl Modules {
                 block_bytes,
                 local_bytes,
                 max_warps: 0,
+                occupancies: Vec::new(),
             };
             function.handle = result::module::get_function(module, entry)?;
             let threads = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
@@ -125,6 +128,15 @@ impl Modules {
                 shared,
                 function.shared_bytes(function.max_warps) as i32,
             )?;
+            for warps in 1..=function.max_warps {
+                let (threads, shared) = (warps * Shape::CUDA.lanes, function.shared_bytes(warps));
+                let blocks = result::occupancy::max_active_block_per_multiprocessor(
+                    function.handle,
+                    threads as i32,
+                    shared as usize,
+                )?;
+                function.occupancies.push(blocks as u32);
+            }
             Ok(function)
         }
     }
@@ -139,15 +151,9 @@ impl Function {
         self.block_bytes + warps_per_block * self.local_bytes
     }
 
-    /// The blocks of this size that one multiprocessor runs at once.
-    pub fn occupancy(&self, warps_per_block: u32) -> Result<u32> {
-        self.context.bind_to_thread()?;
-        let threads = (warps_per_block * Shape::CUDA.lanes) as i32;
-        let shared = self.shared_bytes(warps_per_block) as usize;
-        // SAFETY: the function is loaded.
-        Ok(unsafe {
-            result::occupancy::max_active_block_per_multiprocessor(self.handle, threads, shared)
-        }? as u32)
+    /// The blocks of this size, up to `max_warps`, that one multiprocessor runs at once.
+    pub fn occupancy(&self, warps_per_block: u32) -> u32 {
+        self.occupancies[warps_per_block as usize - 1]
     }
 }
 

@@ -1,10 +1,9 @@
 //! The CPU and the model checkers, which share the host's memory.
 
-use super::Memory;
+use super::{Memory, Tray};
 use crate::{Error, Result};
 use std::alloc::{self, Layout};
 use std::ptr;
-use std::sync::atomic::AtomicU32;
 use warpq_core::Kernel;
 use warpq_core::platform::{Launch, cpu};
 
@@ -14,7 +13,7 @@ const CHECKED_BYTES: usize = 1 << 28;
 
 pub struct Host {
     workers: Workers,
-    pub(super) request: AtomicU32,
+    pub(super) tray: Box<Tray>,
 }
 
 pub enum Workers {
@@ -27,7 +26,7 @@ impl Host {
     pub fn new(workers: Workers) -> Self {
         Self {
             workers,
-            request: AtomicU32::new(0),
+            tray: Box::default(),
         }
     }
 

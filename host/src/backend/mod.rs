@@ -1,19 +1,19 @@
 //! What differs between a GPU and the host's own processor.
 
 mod gpu;
+mod gpu_allocator;
 mod gpu_memory;
 mod gpu_modules;
 mod host;
 mod stopwatch;
+mod tray;
 
 pub use gpu::Gpu;
 pub use host::{Host, Workers};
+pub use tray::{RESULT_BYTES, SEED_BYTES, Tray};
 
 use crate::Result;
-use std::sync::atomic::{AtomicU32, AtomicU64};
-
-/// The most bytes that come back with a launch.
-pub const READ_BACK_BYTES: usize = 2048;
+use std::sync::atomic::AtomicU64;
 
 pub enum Backend {
     Gpu(Gpu),
@@ -60,11 +60,10 @@ impl Backend {
         })
     }
 
-    /// The word through which the host asks a running launch to stop.
-    pub fn request_word(&self) -> &AtomicU32 {
+    pub fn tray(&self) -> &Tray {
         match self {
-            Self::Gpu(gpu) => &gpu.request.as_ref()[0],
-            Self::Host(host) => &host.request,
+            Self::Gpu(gpu) => gpu.tray(),
+            Self::Host(host) => &host.tray,
         }
     }
 }

@@ -24,7 +24,12 @@ pub trait Job: Param {
     fn grid(device: &Device, options: &Options) -> Result<Grid>;
     /// Allocates, and stores at least one seed.
     #[doc(hidden)]
-    fn store(device: &Device, seeds: &[Self::Item], options: &Options) -> Result<Self::Storage>;
+    fn store(
+        &self,
+        device: &Device,
+        seeds: &[Self::Item],
+        options: &Options,
+    ) -> Result<Self::Storage>;
     /// Launches once, on storage that has just made room, and finds what is left.
     #[doc(hidden)]
     fn launch(self, storage: &mut Self::Storage, slice: Slice<'_, Self::Output>) -> Result<Flags>;

@@ -153,9 +153,10 @@ impl<T: Job> Run<T> {
                 });
         let storage = match &mut self.storage {
             Some(storage) => storage,
-            None => self
-                .storage
-                .insert(T::store(&self.device, &self.seeds, &self.options)?),
+            None => {
+                self.storage
+                    .insert(self.task.store(&self.device, &self.seeds, &self.options)?)
+            }
         };
         self.seeds = Vec::new();
         storage.make_room(self.options.memory_limit, &mut self.progress)?;

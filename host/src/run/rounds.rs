@@ -14,12 +14,14 @@ use warpq_core::rounds::{
 
 /// The default room in a pile, beyond the slack, for each lane.
 const ENTRIES_PER_LANE: usize = 32;
+/// A run with a size hint has no more lanes than have so many indices each.
+const INDICES_PER_LANE: u64 = 8;
 /// The least default room.
 const LEAST_ENTRIES: usize = 1 << 16;
 /// Positions are 32 bits, with room to count past the end.
 const MOST_ENTRIES: usize = 1 << 31;
 /// Where the meters lie in the launch's state, after the [`Status`].
-const METERS_OFFSET: usize = 128;
+const METERS_OFFSET: usize = 192;
 
 /// Makes an [`Ordered`](crate::Ordered) task something that a device can [run](Device::run).
 ///
@@ -124,14 +126,24 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
         full.resized(options.blocks)?.fitting::<Rounds<T, ()>>(full)
     }
 
-    fn store(device: &Device, seeds: &[T::Item], options: &Options) -> Result<Self::Storage> {
+    fn store(
+        &self,
+        device: &Device,
+        seeds: &[T::Item],
+        options: &Options,
+    ) -> Result<Self::Storage> {
         if seeds.len() > MOST_ENTRIES / 4 {
             return Err(Error::Invalid(format!(
                 "rounds take at most {} seeds",
                 MOST_ENTRIES / 4
             )));
         }
-        let grid = Self::grid(device, options)?;
+        let size = self.0.size_hint().unwrap_or(u64::MAX);
+        let mut grid = Self::grid(device, options)?;
+        if options.blocks.is_none() {
+            let lanes = u64::from(grid.warps_per_block * device.info().shape.lanes);
+            grid.blocks = (size / INDICES_PER_LANE / lanes).clamp(1, grid.blocks.into()) as u32;
+        }
         let wire_bytes = if options.audit {
             size_of::<Tagged<T::Item>>()
         } else {

@@ -72,10 +72,10 @@ impl<W: Warp> GridBarrier<W> {
         // Unlike every other wait, this one outlasts an ordinary stop: all blocks are on their way.
         let mut polls = 0_u32;
         loop {
-            // Pairs with the release above in every other block.
-            let seen = warp.load(arrivals, Acquire);
-            if seen % STOP >= self.target {
-                return seen >= STOP;
+            // An acquire on each poll would keep emptying the cache of the blocks that still work.
+            if warp.load(arrivals, Relaxed) % STOP >= self.target {
+                // Pairs with the release above in every other block.
+                return warp.load(arrivals, Acquire) >= STOP;
             }
             polls = polls.wrapping_add(1);
             if polls.is_multiple_of(64)

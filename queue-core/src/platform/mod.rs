@@ -219,6 +219,12 @@ pub trait Warp: Copy + sealed::Sealed {
         self
     }
 
+    /// Collective. Keeps the GPU's compiler from putting earlier loads off until they are needed, which
+    /// saves registers and makes each wait for the last.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn issue_loads(self) {}
+
     /// Turns the host's signals and the time limit into stop flags. One lane calls it.
     #[doc(hidden)]
     #[inline(always)]

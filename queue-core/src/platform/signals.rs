@@ -64,6 +64,8 @@ pub struct Signals {
     next_look: Atom<u64>,
     /// The blocks that have passed [`is_last_block`](crate::grid::is_last_block).
     pub(crate) finished_blocks: Atom<u32>,
+    /// The blocks of a GPU whose lanes have all ended.
+    pub(crate) left_blocks: Atom<u32>,
     /// The arrivals at the even and the odd rounds of the [`GridBarrier`](crate::grid::GridBarrier).
     pub(crate) arrivals: [Atom<u64>; 2],
     /// Written by the lane that sets [`Flags::PANICKED`], and read only by the host.

@@ -185,6 +185,7 @@ impl Captain {
             waiting: totals.indices,
             done: self.status.done,
             least: totals.least(),
+            sweeps: 0,
         }) {
             (self.order.pass, self.order.count) = (pass::OPEN_SWEEPS, 0);
             (self.waiting, self.strategy) = (totals.indices, Strategy::zeroed());
@@ -217,6 +218,7 @@ impl Captain {
             waiting: totals.indices,
             done: self.status.done,
             least: self.order.least,
+            sweeps: self.order.count,
         };
         // Until its items fit a pile, a sweep goes on even if the launch is to stop.
         let closes =

@@ -7,12 +7,6 @@ use super::pile::Entry;
 use super::{Ordered, Span, Witness};
 use crate::platform::{Shape, Warp};
 
-/// Where a block's two queues lie.
-#[inline(always)]
-pub const fn queues<Wire>(shape: Shape) -> Shelf {
-    Shelf::new::<Wire>(shared::QUEUES, 2 * queue_len(shape))
-}
-
 /// The queue that a step reads. Steps take turns with two arrays and three lengths, so that the next
 /// length can be cleared while this one is read and another is added to.
 #[derive(Clone, Copy)]
@@ -26,7 +20,7 @@ impl Queue {
 
     #[inline(always)]
     fn offsets<Wire>(self, shape: Shape, index: u32) -> (u32, u32) {
-        queues::<Wire>(shape).offsets::<Wire>(self.0 % 2 * queue_len(shape) + index)
+        Shelf::queue::<Wire>(shape, self.0 % 2).offsets::<Wire>(index)
     }
 }
 

@@ -92,7 +92,7 @@ impl Workspace {
 
 /// The entries that a warp gathers before it appends them to a pile.
 #[inline(always)]
-pub(super) const fn stage_len(shape: Shape) -> u32 {
+const fn stage_len(shape: Shape) -> u32 {
     2 * shape.page + shape.lanes
 }
 
@@ -114,23 +114,63 @@ pub const fn slack(shape: Shape, blocks: u32, warps_per_block: u32) -> u64 {
     blocks as u64 * (warps_per_block * each_warp + (2 * FAN + 1) * queue_len(shape)) as u64
 }
 
-/// An array of entries in shared or warp-local memory: the items, then the spans.
+/// An array of entries in shared memory: the items, then the spans.
 #[derive(Clone, Copy)]
 pub(super) struct Shelf {
-    pub wires: u32,
-    pub spans: u32,
-    pub end: u32,
+    wires: u32,
+    spans: u32,
+    pub len: u32,
 }
 
 impl Shelf {
+    /// The shelf `number` of a row that begins at `start`.
     #[inline(always)]
-    pub const fn new<Wire>(start: u32, len: u32) -> Self {
-        let spans = start + (len * local_stride::<Wire>()).next_multiple_of(16);
+    const fn new<Wire>(start: u32, len: u32, number: u32) -> Self {
+        let [wire_bytes, span_bytes] = [
+            (len * local_stride::<Wire>()).next_multiple_of(16),
+            (len * local_stride::<Span>()).next_multiple_of(16),
+        ];
+        let wires = start + number * (wire_bytes + span_bytes);
         Self {
-            wires: start,
-            spans,
-            end: spans + (len * local_stride::<Span>()).next_multiple_of(16),
+            wires,
+            spans: wires + wire_bytes,
+            len,
         }
+    }
+
+    /// Where the block's `warp` gathers a pass's output.
+    #[inline(always)]
+    pub const fn stage<Wire>(shape: Shape, warp: u32) -> Self {
+        Self::new::<Wire>(shared::SHELVES, stage_len(shape), warp)
+    }
+
+    /// Where it gathers a selection. This is the memory of the queues, which that pass does not use: what
+    /// a block leaves of shared memory is cache.
+    #[inline(always)]
+    pub const fn selection_stage<Wire>(shape: Shape, warp: u32) -> Self {
+        Self::new::<Wire>(
+            Self::stage::<Wire>(shape, WARPS_PER_BLOCK).wires,
+            shape.page + shape.lanes,
+            warp,
+        )
+    }
+
+    /// The block's queue `number`, 0 or 1.
+    #[inline(always)]
+    pub const fn queue<Wire>(shape: Shape, number: u32) -> Self {
+        Self::new::<Wire>(
+            Self::stage::<Wire>(shape, WARPS_PER_BLOCK).wires,
+            queue_len(shape),
+            number,
+        )
+    }
+
+    /// The end of all shelves.
+    #[inline(always)]
+    pub fn end<Wire>(shape: Shape) -> u32 {
+        Self::selection_stage::<Wire>(shape, WARPS_PER_BLOCK)
+            .wires
+            .max(Self::queue::<Wire>(shape, 2).wires)
     }
 
     /// The offsets of an entry's item and span.
@@ -156,6 +196,6 @@ pub(super) mod shared {
     pub const RECORD: u32 = local_stride::<Totals>();
     pub const CLAIM: u32 = size_of::<Totals>() as u32;
     pub const HISTOGRAM: u32 = WARPS + WARPS_PER_BLOCK * RECORD;
-    /// Both queues, as one shelf.
-    pub const QUEUES: u32 = HISTOGRAM + 4 * BINS;
+    /// Each [`Shelf`].
+    pub const SHELVES: u32 = HISTOGRAM + 4 * BINS;
 }

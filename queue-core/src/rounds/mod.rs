@@ -37,7 +37,7 @@ use crate::platform::{Flags, Shape, Warp};
 use captain::{Captain, Order, SELECTION, pass};
 use core::sync::atomic::Ordering::Relaxed;
 use crew::{Crew, Input, Output, Wire};
-use memory::shared;
+use memory::{Shelf, shared};
 
 /// The kernel that runs `T` in rounds, with `A` looking on.
 #[derive(Clone, Copy)]
@@ -90,12 +90,7 @@ impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
 
     #[inline(always)]
     fn block_bytes(shape: Shape) -> u32 {
-        deep::queues::<Wire<T, A>>(shape).end
-    }
-
-    #[inline(always)]
-    fn local_bytes(shape: Shape) -> u32 {
-        writer::stage::<Wire<T, A>>(shape, 1).end
+        Shelf::end::<Wire<T, A>>(shape)
     }
 
     #[inline(always)]
@@ -158,7 +153,7 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
             warp,
             workspace.pile(order.output),
             &meters.outputs[meter],
-            0,
+            Shelf::stage::<Wire<T, A>>(warp.shape(), warp.block().warp),
             order.limit,
         );
         let is = |pass: u32| warp.any(order.pass == pass);
@@ -171,7 +166,7 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
                 warp,
                 workspace.pile(SELECTION),
                 &meters.selections[meter],
-                1,
+                Shelf::selection_stage::<Wire<T, A>>(warp.shape(), warp.block().warp),
                 u32::MAX,
             );
             let threshold = crew.threshold(input, order.least, order.spread, order.bound);

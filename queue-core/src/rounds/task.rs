@@ -40,6 +40,12 @@ pub trait Ordered: Param {
         false
     }
 
+    /// About how many indices a run has in all, if that is known. A small run then takes a small grid and
+    /// little memory. It may be wrong.
+    fn size_hint(&self) -> Option<u64> {
+        None
+    }
+
     /// Collective of the whole launch. Runs before the seeds, to reset the task's arrays.
     #[inline(always)]
     fn start(&self, _warp: impl Warp) {}
@@ -86,6 +92,8 @@ pub struct Outlook {
     pub done: u64,
     /// The lowest priority that waits, or that waited when the sweeps were opened.
     pub least: f32,
+    /// The sweeps since they were opened, or 0.
+    pub sweeps: u32,
 }
 
 /// An [`Ordered`] task with entry points. [`rounds`](macro@crate::rounds) implements it.

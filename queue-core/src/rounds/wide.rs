@@ -130,6 +130,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
                 task.child(A::item(wire), index)
             },
         );
+        warp.issue_loads();
         let promising =
             each_row(|row| task.is_worth_running(children[row]) & (offset(row) < numbers.len()));
         let mut rows = (0..ROWS).fold(0, |rows, row| rows | u32::from(promising[row]) << row);

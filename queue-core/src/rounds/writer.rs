@@ -1,20 +1,11 @@
-//! Appending to a pile. A warp gathers entries in its local memory, so that few atomics are needed.
+//! Appending to a pile. A warp gathers entries on a stage in shared memory, so that few atomics are needed.
 //!
 //! All methods are collectives of the warp.
 
-use super::memory::{Shelf, WARPS_PER_BLOCK, shared, stage_len};
+use super::memory::{Shelf, WARPS_PER_BLOCK, shared};
 use super::pile::{Entry, Meter, Pile, Totals};
-use crate::platform::{Shape, Warp};
+use crate::Warp;
 use bytemuck::Pod;
-
-/// Where the stage `number`, 0 or 1, lies in warp-local memory.
-#[inline(always)]
-pub const fn stage<Wire>(shape: Shape, number: u32) -> Shelf {
-    Shelf::new::<Wire>(
-        number * Shelf::new::<Wire>(0, stage_len(shape)).end,
-        stage_len(shape),
-    )
-}
 
 pub struct Writer<'a, Wire, W> {
     warp: W,
@@ -32,12 +23,12 @@ pub struct Writer<'a, Wire, W> {
 
 impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
     #[inline(always)]
-    pub fn new(warp: W, pile: Pile<Wire>, meter: &'a Meter, number: u32, limit: u32) -> Self {
+    pub fn new(warp: W, pile: Pile<Wire>, meter: &'a Meter, stage: Shelf, limit: u32) -> Self {
         Self {
             warp,
             pile,
             meter,
-            stage: stage::<Wire>(warp.shape(), number),
+            stage,
             staged: 0,
             limit,
             is_full: false,
@@ -54,15 +45,15 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
             let (wire, span) = self.stage.offsets::<Wire>(self.staged + warp.rank_in(mask));
             // SAFETY: the stage has room for a row, and each lane has its own place in it.
             unsafe {
-                warp.write_local(wire, entry.wire);
-                warp.write_local(span, entry.span);
+                warp.write_shared(wire, entry.wire);
+                warp.write_shared(span, entry.span);
             }
             self.totals.indices += u64::from(entry.span.len());
             self.totals.not_least = self.totals.not_least.max(!priority.to_bits());
             self.totals.most = self.totals.most.max(priority.to_bits());
         }
         self.staged += mask.count_ones();
-        if warp.any(self.staged > stage_len(warp.shape()) - warp.lanes()) {
+        if warp.any(self.staged > self.stage.len - warp.lanes()) {
             let claim = self.claim();
             let cursor = warp.by_leader(|| warp.fetch_add(&self.meter.cursor, claim));
             self.is_full |= cursor as u32 + self.staged > self.limit;
@@ -176,8 +167,8 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
             // SAFETY: a staged entry, behind the barrier in `claim`.
             let read = || unsafe {
                 Entry {
-                    wire: warp.read_local(wire),
-                    span: warp.read_local(span),
+                    wire: warp.read_shared(wire),
+                    span: warp.read_shared(span),
                 }
             };
             act(index, Entry::when(index < self.staged, read));

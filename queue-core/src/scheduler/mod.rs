@@ -134,7 +134,7 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
         let mut pace = Pace::new();
         let mut stacks_left = true;
         loop {
-            stacks_left = stacks_left && self.pages.adopt();
+            stacks_left = stacks_left && self.pages.adopt(&mut self.deque);
             if !stacks_left {
                 handoff::take(self.warp, self.workspace, &mut self.pages)?;
             }

@@ -56,19 +56,26 @@ impl<'a, T: Task, W: Warp> Pages<'a, T, W> {
         }
     }
 
-    /// Replaces the empty stack with the next of the launch's list, if there is one.
+    /// Fills the empty stack, or the empty deque, from the launch's list. Says whether any was left.
     #[inline(always)]
-    pub fn adopt(&mut self) -> bool {
+    pub fn adopt(&mut self, deque: &mut Deque<T, W>) -> bool {
         let (warp, workspace) = (self.warp, self.workspace);
-        self.stack = warp.by_leader(|| {
-            let index = warp.fetch_add(&workspace.tallies().adopted, 1);
-            match index < workspace.stack_count {
-                // SAFETY: within the list, which nothing writes.
-                true => unsafe { warp.read(workspace.stacks.add(index as usize)) },
-                false => Stack::default(),
-            }
-        });
-        warp.any(!self.is_empty())
+        let index = warp.by_leader(|| warp.fetch_add(&workspace.tallies().adopted, 1));
+        if warp.any(index >= workspace.stack_count) {
+            return false;
+        }
+        if warp.any(workspace.loose_seeds > 0) {
+            deque.insert_oldest(workspace.loose_seeds, |index| Entry {
+                // SAFETY: within the seeds, which nothing writes.
+                item: unsafe { warp.read(workspace.stacks.cast::<T::Item>().add(index as usize)) },
+                span: Span::PLAIN,
+            });
+        } else {
+            // SAFETY: within the list, which nothing writes.
+            self.stack =
+                warp.by_leader(|| unsafe { warp.read(workspace.stacks.add(index as usize)) });
+        }
+        true
     }
 
     /// Replaces the empty stack with a page that another warp gave.

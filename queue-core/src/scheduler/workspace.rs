@@ -173,7 +173,8 @@ pub struct Workspace {
     pub links: *mut Link,
     /// The pool's pages.
     pub pages: *mut u8,
-    /// The stacks that hold all items: at least one, and none empty.
+    /// The stacks that hold all items: at least one, and none empty. With `loose_seeds`, those items
+    /// themselves, which count as one stack.
     pub stacks: *const Stack,
     /// Free pages, which are handed out first.
     pub recycled: *const u32,
@@ -181,6 +182,8 @@ pub struct Workspace {
     pub slot_count: u32,
     /// The length of `stacks`.
     pub stack_count: u32,
+    /// The seeds, up to a page, that a first launch has in place of stacks; or 0.
+    pub loose_seeds: u32,
     /// The length of `recycled`.
     pub recycled_count: u32,
     /// The first page that has never been used.

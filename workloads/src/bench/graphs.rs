@@ -2,12 +2,13 @@
 
 use super::{BenchError, Sample, Sampler, by_device, checked};
 use crate::bfs::Bfs;
-use crate::device_graph::{DeviceGraph, Query};
+use crate::device_graph::{DeviceGraph, GraphView};
 use crate::graph::generate::{self, Grid, Rmat};
 use crate::graph::{Graph, reference};
 use crate::sssp::{DeviceWeights, Sssp};
 use std::time::{Duration, Instant};
-use warpq::{Device, Options};
+use warpq::{Device, LaunchOptions, Options};
+use warpq_kernels::baselines::BfsLevel;
 
 #[derive(Clone, Copy)]
 pub enum Input {
@@ -56,43 +57,94 @@ fn generated(device: &Device, input: Input) -> Result<(Graph, Vec<u32>), BenchEr
     })
 }
 
-/// The mean of a search from each source. `search` also says whether its answer was right.
+/// Each source, and the right answer of a search from it.
+type Answers<A> = Vec<(u32, A)>;
+
+/// The mean of a search from each source.
 fn mean<A>(
-    expected: &[(u32, A)],
-    mut search: impl FnMut(u32, &A) -> warpq::Result<(Query, bool)>,
+    expected: &Answers<A>,
+    mut search: impl FnMut(u32, &A) -> Result<Sample, BenchError>,
 ) -> Result<Sample, BenchError> {
-    let (mut time, mut items, mut all_right) = (Duration::ZERO, 0, true);
+    let (mut time, mut items) = (Duration::ZERO, 0);
     for (source, answer) in expected {
-        let (query, is_right) = search(*source, answer)?;
-        (time, items, all_right) = (
-            time + query.totals.time,
-            items + query.totals.items,
-            all_right && is_right,
-        );
+        let sample = search(*source, answer)?;
+        (time, items) = (time + sample.time, items + sample.items);
     }
-    checked(
-        all_right,
-        time / expected.len() as u32,
-        items / expected.len() as u64,
-    )
+    Ok(Sample {
+        time: time / expected.len() as u32,
+        items: items / expected.len() as u64,
+    })
+}
+
+/// The graph on the device, and each source with its depths.
+fn with_depths(
+    device: &Device,
+    input: Input,
+) -> Result<(DeviceGraph, Answers<Vec<u32>>), BenchError> {
+    let (graph, sources) = generated(device, input)?;
+    let expected = sources
+        .into_iter()
+        .map(|source| (source, reference::bfs_depths(&graph, source)));
+    Ok((DeviceGraph::new(device, &graph)?, expected.collect()))
 }
 
 pub fn bfs(device: &Device, input: Input) -> Result<Sampler, BenchError> {
-    let (graph, sources) = generated(device, input)?;
-    let expected: Vec<_> = sources
-        .into_iter()
-        .map(|source| (source, reference::bfs_depths(&graph, source)))
-        .collect();
-    let on_device = DeviceGraph::new(device, &graph)?;
+    let (graph, expected) = with_depths(device, input)?;
     Ok(Box::new(move || {
-        let mut bfs = Bfs::new(on_device.view())?;
+        let mut bfs = Bfs::new(graph.view())?;
         mean(&expected, |source, depths| {
-            Ok((
-                bfs.search(source, &Options::default())?,
-                bfs.depths().to_vec()? == *depths,
-            ))
+            let totals = bfs.search(source, &Options::default())?.totals;
+            checked(bfs.depths().to_vec()? == *depths, totals.time, totals.items)
         })
     }))
+}
+
+pub fn bfs_by_launches(device: &Device, input: Input) -> Result<Sampler, BenchError> {
+    let (graph, expected) = with_depths(device, input)?;
+    Ok(Box::new(move || {
+        mean(&expected, |source, depths| {
+            let (found, time) = search_by_launches(graph.view(), source)?;
+            checked(
+                found == *depths,
+                time,
+                graph.view().forward.targets.len() as u64,
+            )
+        })
+    }))
+}
+
+/// The baseline for BFS: a kernel launch for each level. Returns the depths and the device's time.
+pub fn search_by_launches(
+    graph: GraphView<'_>,
+    source: u32,
+) -> warpq::Result<(Vec<u32>, Duration)> {
+    graph.check_source(source)?;
+    let (device, vertices) = (graph.device, graph.vertex_count());
+    let (mut depths, mut frontiers) = (device.zeros(vertices)?, device.zeros(2 * vertices)?);
+    let mut sizes = device.zeros(2 * vertices + 2)?;
+    device.grid::<BfsLevel<'_>>(&LaunchOptions::default())?;
+    let ((), time) = device.timed(|| {
+        depths.fill_bytes(u8::MAX)?;
+        depths.write(source as usize, &[0])?;
+        frontiers.write(0, &[source])?;
+        sizes.write(0, &[1])?;
+        let mut level = 0;
+        // Asking for the end costs as much as a launch, so a deep search asks less and less often.
+        while level == 0 || sizes.read(level as usize, 1)? != [0] {
+            for _ in 0..=level / 32 {
+                device.launch(BfsLevel {
+                    graph: graph.forward,
+                    depths: depths.atomics(),
+                    frontiers: frontiers.atomics(),
+                    sizes: sizes.atomics(),
+                    level,
+                })?;
+                level += 1;
+            }
+        }
+        Ok::<_, warpq::Error>(())
+    })?;
+    Ok((depths.to_vec()?, time))
 }
 
 pub fn sssp(device: &Device, input: Input) -> Result<Sampler, BenchError> {
@@ -108,10 +160,12 @@ pub fn sssp(device: &Device, input: Input) -> Result<Sampler, BenchError> {
     Ok(Box::new(move || {
         let mut sssp = Sssp::new(on_device.view(), weights.view())?;
         mean(&expected, |source, distances| {
-            Ok((
-                sssp.search(source, &Options::default())?,
+            let totals = sssp.search(source, &Options::default())?.totals;
+            checked(
                 Some(sssp.distances()?) == *distances,
-            ))
+                totals.time,
+                totals.items,
+            )
         })
     }))
 }

@@ -3,19 +3,23 @@
 //! A sample is one run with default settings, timed on the device from its first operation to its
 //! last, with the reset of the queue included and the answer checked. On the CPU the cases are smaller.
 
+mod cases;
 mod graphs;
+mod host;
+mod limits;
 mod queues;
 mod service;
 mod trees;
 
+pub use cases::{CASES, Case, SLOW_CASES};
+pub use graphs::search_by_launches;
+
 use crate::graph::GraphError;
-use graphs::Input::{Grid, Rmat};
-use queues::{bulk, full_grid, locked};
-use service::{round_trip, stream};
 use std::time::Duration;
-use trees::{nbody, queens, tree};
 use warpq::Device;
-use warpq::queue::{Fifo, Sharded, TryFifo};
+
+/// A sample of a call that takes microseconds is the median of so many, by the host's clock.
+const SHORT_CALLS: u32 = 1000;
 
 /// Why a case gave no sample.
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +30,9 @@ pub enum BenchError {
     /// Its graph could not be made.
     #[error(transparent)]
     Graph(#[from] GraphError),
+    /// rayon's threads could not be started.
+    #[error(transparent)]
+    Threads(#[from] rayon::ThreadPoolBuildError),
     /// The run's answer was wrong.
     #[error("the answer was wrong")]
     WrongAnswer,
@@ -79,74 +86,10 @@ impl Unit {
     }
 }
 
-/// A benchmark.
-pub struct Case {
-    /// Its name.
-    pub name: &'static str,
-    /// How its figure is given.
-    pub unit: Unit,
-    /// Allocates and uploads what it needs.
-    pub set_up: fn(&Device) -> Result<Sampler, BenchError>,
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort_unstable();
+    times[times.len() / 2]
 }
-
-const fn case(
-    name: &'static str,
-    unit: Unit,
-    set_up: fn(&Device) -> Result<Sampler, BenchError>,
-) -> Case {
-    Case { name, unit, set_up }
-}
-
-/// All cases.
-pub static CASES: &[Case] = &[
-    case("locked", Unit::MillionsPerSecond, locked),
-    case("fifo_try", Unit::BillionsPerSecond, full_grid::<TryFifo>),
-    case("fifo", Unit::BillionsPerSecond, full_grid::<Fifo>),
-    case("sharded_try", Unit::BillionsPerSecond, full_grid::<Sharded>),
-    case("bulk", Unit::BillionsPerSecond, bulk),
-    case("uts_t1xl", Unit::Milliseconds, |device| {
-        tree(device, by_device(device, "T1XL", "T1"))
-    }),
-    case("uts_t3l", Unit::Milliseconds, |device| {
-        tree(device, by_device(device, "T3L", "T3"))
-    }),
-    case("queens_17", Unit::Milliseconds, queens),
-    case("bfs_grid", Unit::Milliseconds, |device| {
-        graphs::bfs(device, Grid)
-    }),
-    case("bfs_rmat", Unit::Milliseconds, |device| {
-        graphs::bfs(device, Rmat)
-    }),
-    case("sssp_grid", Unit::Milliseconds, |device| {
-        graphs::sssp(device, Grid)
-    }),
-    case("sssp_rmat", Unit::Milliseconds, |device| {
-        graphs::sssp(device, Rmat)
-    }),
-    case("components_grid", Unit::Milliseconds, |device| {
-        graphs::components(device, Grid)
-    }),
-    case("components_grid_serial", Unit::Milliseconds, |device| {
-        graphs::serial_components(device, Grid)
-    }),
-    case("components_rmat", Unit::Milliseconds, |device| {
-        graphs::components(device, Rmat)
-    }),
-    case("components_rmat_serial", Unit::Milliseconds, |device| {
-        graphs::serial_components(device, Rmat)
-    }),
-    case("nbody", Unit::Milliseconds, |device| nbody(device, false)),
-    case("nbody_direct", Unit::Milliseconds, |device| {
-        nbody(device, true)
-    }),
-    case("round_trip", Unit::Microseconds, |device| {
-        round_trip(device, 50)
-    }),
-    case("round_trip_p99", Unit::Microseconds, |device| {
-        round_trip(device, 99)
-    }),
-    case("service_stream", Unit::MillionsPerSecond, stream),
-];
 
 fn by_device<T>(device: &Device, on_gpu: T, on_cpu: T) -> T {
     if device.info().gpu.is_some() {

@@ -1,9 +1,11 @@
 //! The cases of the raw queues.
 
-use super::{BenchError, Sampler, by_device, checked};
+use super::{BenchError, Sample, Sampler, by_device, checked};
+use std::time::Duration;
 use warpq::kernel::CompiledKernel;
 use warpq::queue::{Locked, PerChunk, Sharded};
-use warpq::{Device, LaunchOptions, Queue};
+use warpq::{Buffer, Device, LaunchOptions, Queue};
+use warpq_kernels::baselines::BareCounter;
 use warpq_kernels::stress::Forms;
 use warpq_kernels::throughput::{Alternate, BATCH, Bulk, Tally};
 
@@ -68,8 +70,6 @@ pub fn bulk(device: &Device) -> Result<Sampler, BenchError> {
     let items: u32 = by_device(&device, 1 << 28, 1 << 24);
     let mut queue = Queue::<u32, Sharded<PerChunk>>::new(&device, items as usize)?;
     let mut totals = device.zeros::<u64>(2)?;
-    let count = u128::from(items);
-    let sum_of_squares = ((count - 1) * count * (2 * count - 1) / 6) as u64;
     Ok(Box::new(move || {
         let ((), time) = device.timed(|| {
             queue.clear()?;
@@ -86,10 +86,34 @@ pub fn bulk(device: &Device) -> Result<Sampler, BenchError> {
                 batches,
             })
         })?;
-        checked(
-            totals.to_vec()? == [items.into(), sum_of_squares],
-            time,
-            items.into(),
-        )
+        drained(&totals, items, time)
     }))
+}
+
+/// The baseline for a ring: an array and a counter, filled by one launch and drained by the next.
+pub fn bare_counter(device: &Device) -> Result<Sampler, BenchError> {
+    let (device, len) = (device.clone(), by_device(device, 1 << 26, 1 << 20));
+    let (mut items, mut counter) = (device.zeros(len as usize)?, device.zeros(1)?);
+    Ok(Box::new(move || {
+        let (mut filling, mut draining) = (device.zeros(0)?, device.zeros(2)?);
+        let ((), time) = device.timed(|| {
+            [&mut filling, &mut draining]
+                .into_iter()
+                .try_for_each(|totals| {
+                    counter.fill_bytes(0)?;
+                    device.launch(BareCounter {
+                        items: items.atomics(),
+                        counter: counter.atomics(),
+                        totals: totals.atomics(),
+                    })
+                })
+        })?;
+        drained(&draining, len, time)
+    }))
+}
+
+/// The sample of a case whose `totals` must be the tally of the numbers below `items`.
+fn drained(totals: &Buffer<u64>, items: u32, time: Duration) -> Result<Sample, BenchError> {
+    let Tally { count, checksum } = Tally::of_numbers_below(items);
+    checked(totals.to_vec()? == [count, checksum], time, count)
 }

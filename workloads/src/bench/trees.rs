@@ -1,15 +1,43 @@
 //! The cases that search trees.
 
-use super::{BenchError, Sampler, by_device, checked};
+use super::{BenchError, SHORT_CALLS, Sampler, by_device, checked, median};
 use crate::nbody::{self, Method, System};
 use crate::{queens, uts};
+use std::time::Instant;
 use warpq::{Device, Options};
+use warpq_kernels::throughput::BinaryTree;
 
-pub fn tree(device: &Device, name: &str) -> Result<Sampler, BenchError> {
+/// The host's time for a run of ten items, from its call to its result.
+pub fn small_run(device: &Device) -> Result<Sampler, BenchError> {
+    const ITEMS: u32 = 10;
+    let device = device.clone();
+    Ok(Box::new(move || {
+        let (mut times, mut all_right) = (Vec::new(), true);
+        for _ in 0..SHORT_CALLS {
+            let started = Instant::now();
+            all_right &= device.run(BinaryTree, &[ITEMS])?.totals.items == ITEMS.into();
+            times.push(started.elapsed());
+        }
+        checked(all_right, median(times), ITEMS.into())
+    }))
+}
+
+pub fn binary_tree(device: &Device) -> Result<Sampler, BenchError> {
+    let (device, size) = (device.clone(), by_device(device, u32::MAX, (1 << 24) - 1));
+    Ok(Box::new(move || {
+        let totals = device.run(BinaryTree, &[size])?.totals;
+        checked(totals.items == size.into(), totals.time, totals.items)
+    }))
+}
+
+pub fn tree(device: &Device, name: &str, audit: bool) -> Result<Sampler, BenchError> {
     let sample = uts::named(name).expect("the cases name sample trees");
     let searcher = uts::Searcher::new(device, &sample.tree)?;
     Ok(Box::new(move || {
-        let search = searcher.search(&Options::default())?;
+        let search = searcher.search(&Options {
+            audit,
+            ..Options::default()
+        })?;
         checked(
             sample.has(search.counts),
             search.totals.time,

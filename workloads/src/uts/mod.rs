@@ -9,7 +9,7 @@ pub use tree::{Kind, Shape, Tree};
 
 use table::Table;
 use warpq::{AuditReport, Buffer, Device, Error, Options, Progress, Result};
-use warpq_kernels::uts::{Node, Stair, Uts};
+use warpq_kernels::uts::{Census, Node, Stair, Uts};
 
 /// What a tree consists of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,17 @@ pub struct Counts {
     pub leaves: u64,
     /// The wrapping sum of the first word of every node's state.
     pub checksum: u64,
+}
+
+impl Counts {
+    pub(crate) fn new(nodes: u64, census: Census) -> Self {
+        Self {
+            nodes,
+            depth: census.depth,
+            leaves: census.leaves,
+            checksum: census.checksum,
+        }
+    }
 }
 
 /// The result of a search.
@@ -78,14 +89,8 @@ impl Searcher {
                 table::DEEPEST - 1
             )));
         }
-        let counts = Counts {
-            nodes: report.totals.items,
-            depth: census.depth,
-            leaves: census.leaves,
-            checksum: census.checksum,
-        };
         Ok(Search {
-            counts,
+            counts: Counts::new(report.totals.items, census),
             totals: report.totals,
             audit: report.audit,
         })

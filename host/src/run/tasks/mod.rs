@@ -34,7 +34,7 @@ impl<T: CompiledTask> Job for T {
         .resized(options.blocks)
     }
 
-    fn store(device: &Device, seeds: &[T::Item], options: &Options) -> Result<TaskStorage> {
+    fn store(&self, device: &Device, seeds: &[T::Item], options: &Options) -> Result<TaskStorage> {
         let (shape, grid) = (device.info().shape, Self::grid(device, options)?);
         let store =
             |geometry, bytes| TaskStorage::new(device, grid, geometry, bytes, seeds.len(), options);

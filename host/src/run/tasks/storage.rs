@@ -1,6 +1,7 @@
 //! A run's device memory: setting it up for a launch, regathering after one, and growing it.
 
 use super::pool::Pool;
+use crate::backend::SEED_BYTES;
 use crate::launch::WARPS_PER_BLOCK;
 use crate::launch_state::{Ending, LaunchState};
 use crate::memory::Block;
@@ -18,6 +19,8 @@ pub struct TaskStorage {
     /// The [`Tallies`], the reports, the [`Control`] and the ring's slots.
     pub(super) state: LaunchState,
     pool: Pool,
+    /// Seeds that are few enough to travel with the first launch, and their number.
+    loose_seeds: (Vec<u8>, u32),
     /// The next launch's stacks, then its recycled pages.
     lists: Block,
     pub(super) audit: Option<AuditLog>,
@@ -73,12 +76,18 @@ impl TaskStorage {
             Block::new(device, 0, 0)?,
             Pool::new(device, geometry.page_bytes, capacity, reserve)?,
         );
-        pool.seed(seeds, len, page_len, warps)?;
+        let loose_seeds = if seed_pages == 1 && seeds.len() <= SEED_BYTES {
+            (seeds.to_vec(), len as u32)
+        } else {
+            pool.seed(seeds, len, page_len, warps)?;
+            Default::default()
+        };
         Ok(Self {
             grid,
             geometry,
             state,
             pool,
+            loose_seeds,
             lists,
             audit,
             shortage: Flags::default(),
@@ -120,19 +129,28 @@ impl TaskStorage {
         size_of_val(self.pool.stacks.as_slice()).next_multiple_of(16)
     }
 
-    /// The memory of the launch for which room was last made.
+    /// The memory of the launch for which room was last made. The caller has the device's turn.
     pub(super) fn workspace(&self) -> Workspace {
         let (pool, slots) = (&self.pool, slots_offset(self.grid, self.geometry));
+        let (stacks, stack_count) = match &self.loose_seeds {
+            (_, 0) => (self.lists.address(0), pool.stacks.len() as u32),
+            (bytes, _) => {
+                let tray = &self.device().backend().tray().seeds;
+                tray.write(bytes);
+                (tray.address(), 1)
+            }
+        };
         Workspace {
             control: self.state.address(slots - size_of::<Control>()),
             slots: self.state.address(slots),
             tallies: self.state.address(0),
             links: pool.links.address(0),
             pages: pool.pages.address(0),
-            stacks: self.lists.address(0),
+            stacks,
             recycled: self.lists.address(self.recycled_offset()),
             slot_count: slot_count(self.grid) as u32,
-            stack_count: pool.stacks.len() as u32,
+            stack_count,
+            loose_seeds: self.loose_seeds.1,
             recycled_count: pool.recycled.len() as u32,
             fresh: pool.fresh as u32,
             budget: (pool.capacity() - pool.used()) as u32,
@@ -186,6 +204,7 @@ impl TaskStorage {
         );
         stacks.extend(unclaimed);
 
+        self.loose_seeds = Default::default();
         self.shortage = ending.flags;
         progress.queued = self.entries(self.pool.live());
         progress.memory = self.bytes();
@@ -195,7 +214,7 @@ impl TaskStorage {
 
 impl Storage for TaskStorage {
     fn has_items(&self) -> bool {
-        !self.pool.stacks.is_empty()
+        !self.pool.stacks.is_empty() || self.loose_seeds.1 > 0
     }
 
     fn audit(&self) -> Option<&AuditLog> {

@@ -1,9 +1,10 @@
 //! The CUDA platform.
 //!
-//! A block's shared memory is [`HEADER_BYTES`] for the panic handler, then the kernel's block memory,
+//! A block's shared memory is [`HEADER_BYTES`] for the panic handler and the `delivery`, then the kernel's block memory,
 //! then each warp's local memory.
 
 pub(crate) mod atomic;
+mod delivery;
 pub(crate) mod math;
 mod runtime;
 mod shared;
@@ -59,6 +60,7 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
         if thread_index() == 0 {
             let signals = core::ptr::from_ref(arguments.launch.signals());
             shared::write(shared::start(), signals as u64);
+            delivery::prepare();
         }
         block_barrier(0);
     }
@@ -82,6 +84,8 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
         in_block,
         ..warp
     });
+    // SAFETY: the caller's promise, and the lane ends here.
+    unsafe { delivery::leave(arguments.launch.signals(), arguments.delivery) };
 }
 
 /// The calling lane of a kernel that is not warpq's, such as one in CUDA C++.
@@ -233,6 +237,11 @@ impl Warp for Cuda {
             shared: self.shuffle(self.shared, 0),
             ..self
         }
+    }
+
+    #[inline(always)]
+    fn issue_loads(self) {
+        self.sync();
     }
 
     #[inline(always)]

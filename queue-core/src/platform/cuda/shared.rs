@@ -101,3 +101,17 @@ pub unsafe fn add(address: u32, value: u32) -> u32 {
     }
     old
 }
+
+/// Adds one, and returns the old value. Each call's release pairs with the acquire of the later ones.
+///
+/// # Safety
+/// As for [`add`].
+#[inline(always)]
+pub unsafe fn arrive(address: u32) -> u32 {
+    let old;
+    // SAFETY: the caller vouches for the address.
+    unsafe {
+        asm!("atom.acq_rel.cta.shared.add.u32 {}, [{}], 1;", out(reg32) old, in(reg32) address)
+    };
+    old
+}

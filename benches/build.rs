@@ -1,0 +1,5 @@
+//! Compiles the sweep's kernels for the GPU.
+
+fn main() {
+    warpq_build::build();
+}

@@ -1,0 +1,210 @@
+//! Breadth-first search, direction-optimising (Beamer, Asanović and Patterson, SC 2012).
+//!
+//! Rounds push from the frontier, and correct a depth when a shorter path turns up. While the frontier
+//! has a good part of the remaining arcs, sweeps pull instead: each unvisited vertex looks for a visited
+//! neighbour in a bitmap, and stops at the first.
+
+mod pull;
+mod visited;
+
+pub use visited::Visited;
+
+use crate::graph::{ArcVisitor, Csr, for_each_own};
+use core::ops::Range;
+use pull::Pull;
+use visited::{ROWS, each_row, has, rows_where};
+use warpq::rounds::Outlook;
+use warpq::{Atomics, Ordered, Param, View, Warp};
+
+/// The depth, or the parent, of a vertex that has not been reached.
+pub const UNREACHED: u32 = u32::MAX;
+/// Up to this many sweeps go on through a nearly finished graph, which is quicker than going back to items.
+const CLOSING_SWEEPS: u32 = 6;
+
+/// A vertex, and the length of a path to it.
+#[warpq::item]
+pub struct Visit {
+    /// The vertex.
+    pub vertex: u32,
+    /// The length.
+    pub depth: u32,
+}
+
+/// Finds every vertex's depth.
+#[warpq::rounds]
+pub struct Bfs<'a> {
+    /// The graph.
+    pub forward: Csr<'a>,
+    /// Its transpose; or empty, and then there are no sweeps.
+    pub backward: Csr<'a>,
+    /// The result.
+    pub depths: Atomics<'a, u32>,
+    /// The sweeps' memory.
+    pub visited: Visited<'a>,
+}
+
+impl Bfs<'_> {
+    #[inline(always)]
+    fn depth(&self, vertex: u32) -> u32 {
+        self.depths
+            .at(vertex as usize)
+            .map_or(0, |depth| depth.load(0))
+    }
+
+    #[inline(always)]
+    fn set_depth(&self, vertex: u32, depth: u32) {
+        if let Some(cell) = self.depths.at(vertex as usize) {
+            cell.store(0, depth);
+        }
+    }
+}
+
+impl Ordered for Bfs<'_> {
+    type Item = Visit;
+
+    fn priority(&self, visit: Visit) -> f32 {
+        visit.depth as f32
+    }
+
+    fn indices(&self, visit: Visit) -> Range<u32> {
+        self.forward.arcs(visit.vertex)
+    }
+
+    fn child(&self, parent: Visit, arc: u32) -> Visit {
+        Visit {
+            vertex: self.forward.target(arc),
+            depth: parent.depth.wrapping_add(1),
+        }
+    }
+
+    fn run(&self, visit: Visit) -> bool {
+        self.depths
+            .at(visit.vertex as usize)
+            .is_some_and(|depth| depth.fetch_min(0, visit.depth) > visit.depth)
+    }
+
+    fn is_worth_running(&self, visit: Visit) -> bool {
+        self.depth(visit.vertex) > visit.depth
+    }
+
+    fn is_stale(&self, visit: Visit) -> bool {
+        self.depth(visit.vertex) < visit.depth
+    }
+
+    fn size_hint(&self) -> Option<u64> {
+        Some(self.forward.size())
+    }
+
+    fn start(&self, warp: impl Warp) {
+        for_each_own(warp, self.depths.len() as u32, |vertex| {
+            self.set_depth(vertex, UNREACHED)
+        });
+    }
+
+    fn prefers_sweep(&self, outlook: Outlook) -> bool {
+        let left =
+            (self.forward.targets.len() as u64).saturating_sub(outlook.done + outlook.waiting);
+        // What it costs to look at every vertex, in arcs.
+        let scan = u64::from(self.forward.vertices() / 4);
+        // Sweeps take the depth from `least`, which is exact only so far.
+        let is_possible = !self.backward.offsets.is_empty() && outlook.least < (1 << 24) as f32;
+        let is_closing = (1..CLOSING_SWEEPS).contains(&outlook.sweeps) && left < scan;
+        is_possible && (14 * outlook.waiting > left + scan || is_closing)
+    }
+
+    /// Depths up to `least` are final. Greater ones are forgotten, since their items are dropped.
+    fn open_sweeps(&self, warp: impl Warp, least: f32) {
+        self.visited.for_each_column(warp, |column| {
+            let depths = each_row(|row| self.depth(column.vertex(row)));
+            let visited = rows_where(|row| depths[row] <= least as u32);
+            each_row(|row| {
+                if !has(visited, row) && depths[row] != UNREACHED {
+                    self.set_depth(column.vertex(row), UNREACHED);
+                }
+            });
+            self.visited.write(0, column, visited);
+        });
+    }
+
+    /// A vertex with no arcs at all is marked as visited, which spares the later sweeps a look at it.
+    fn sweep(&self, warp: impl Warp, least: f32, earlier: u32) -> (u32, u32) {
+        let pull = Pull {
+            warp,
+            backward: self.backward,
+            visited: self.visited,
+            earlier,
+        };
+        let (mut vertices, mut arcs) = (0, 0);
+        self.visited.for_each_column(
+            warp,
+            #[inline(always)]
+            |column| {
+                let mut visited = self.visited.read(earlier, column);
+                let unvisited = !visited % (1 << ROWS);
+                if warp.any(unvisited != 0) {
+                    let (found, unreachable) = pull.search(column, unvisited);
+                    let degrees = each_row(|row| {
+                        self.forward
+                            .arcs_if(has(found | unreachable, row), column.vertex(row))
+                            .len() as u32
+                    });
+                    each_row(|row| {
+                        if has(found, row) {
+                            self.set_depth(column.vertex(row), least as u32 + earlier + 1);
+                            arcs += degrees[row];
+                        }
+                    });
+                    vertices += found.count_ones();
+                    visited |= found | unreachable & rows_where(|row| degrees[row] == 0);
+                }
+                self.visited.write(earlier + 1, column, visited);
+            },
+        );
+        (vertices, arcs)
+    }
+
+    fn close_sweeps(
+        &self,
+        warp: impl Warp,
+        least: f32,
+        sweeps: u32,
+        mut keep: impl FnMut(Option<Visit>),
+    ) {
+        let depth = least as u32 + sweeps;
+        self.visited.for_each_column(
+            warp,
+            #[inline(always)]
+            |column| {
+                let mut newest =
+                    self.visited.read(sweeps, column) & !self.visited.read(sweeps - 1, column);
+                while warp.any(newest != 0) {
+                    let vertex = column.vertex(newest.trailing_zeros() as usize % ROWS);
+                    keep((newest != 0).then_some(Visit { vertex, depth }));
+                    newest &= newest.wrapping_sub(1);
+                }
+            },
+        );
+    }
+}
+
+/// Gives each reached vertex the lowest of its neighbours that are one step nearer the source.
+#[derive(Clone, Copy, Param)]
+#[repr(C)]
+pub struct Parents<'a> {
+    /// The result of a [`Bfs`].
+    pub depths: View<'a, u32>,
+    /// All [`UNREACHED`] at first.
+    pub parents: Atomics<'a, u32>,
+}
+
+impl ArcVisitor for Parents<'_> {
+    fn wants(&self, vertex: u32) -> bool {
+        self.depths[vertex as usize] != UNREACHED
+    }
+
+    fn visit_arc(&self, from: u32, to: u32) {
+        if self.depths[to as usize] == self.depths[from as usize] + 1 {
+            self.parents.fetch_min(to as usize, from);
+        }
+    }
+}
