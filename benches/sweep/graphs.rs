@@ -54,7 +54,7 @@ pub fn sweep(device: &Device, files: &[PathBuf]) -> Result<()> {
             (from, to)
         })?,
     )?;
-    for scale in [vertices.ilog2() - 6, vertices.ilog2() + 2] {
+    for scale in [vertices.ilog2() - 6, vertices.ilog2() + 1] {
         compare(
             device,
             &format!("RMAT {scale}, another seed"),

@@ -100,6 +100,7 @@ where
     let full = device.grid::<Traffic<'_, K, WORDS>>(&LaunchOptions::default())?;
     let whole_teams = LaunchOptions {
         blocks: Some(full.warps() / TEAM * TEAM / full.warps_per_block),
+        timeout: Some(std::time::Duration::from_secs(10)),
         ..LaunchOptions::default()
     };
     let mut queue = Queue::<[u32; WORDS], K>::new(device, CAPACITY)?;

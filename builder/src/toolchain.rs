@@ -21,6 +21,10 @@ const FLAGS: [&str; 4] = [
 /// registers to memory.
 const INLINE_ALL: &str = "-Cllvm-args=-inline-all-viable-calls";
 
+/// Unrolls loops over the words of a large item. An array that a loop indexes lies in memory, and is then
+/// copied a byte at a time.
+const UNROLL: &str = "-Cllvm-args=-unroll-threshold=4000";
+
 /// Variables of an outer build that would change or break the one for the GPU.
 const OUTER_VARIABLES: [&str; 9] = [
     "RUSTC_WORKSPACE_WRAPPER",
@@ -85,7 +89,7 @@ impl Toolchain {
             .args([subcommand, "--target", TARGET])
             .env(
                 "CARGO_ENCODED_RUSTFLAGS",
-                [&FLAGS[..], &[INLINE_ALL, "-Zverbose-asm", &sysroot]]
+                [&FLAGS[..], &[INLINE_ALL, UNROLL, "-Zverbose-asm", &sysroot]]
                     .concat()
                     .join("\x1f"),
             )

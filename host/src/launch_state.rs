@@ -9,14 +9,14 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use warpq_core::Kernel;
-use warpq_core::kernel::{Arguments, Delivery, Parcel, Ptx};
+use warpq_core::kernel::{Parcel, Ptx};
 use warpq_core::platform::{Fault, Flags, Launch, Signals};
 
 /// Where the caller's bytes start, after the [`Signals`].
 const OWN: usize = size_of::<Signals>().next_multiple_of(size_of::<Parcel>());
 
-/// Device memory that is zeroed before each launch: the signals, and then bytes for the caller. Its
-/// start comes back with the launch, so that a short one needs only two operations.
+/// The zeroed device memory of one launch: the signals, and then bytes for the caller. Its start comes back
+/// with the launch, so that a short one is a single operation.
 pub struct LaunchState(Block);
 
 /// How a launch ended.
@@ -29,7 +29,7 @@ pub struct Ending {
 
 impl LaunchState {
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
-        Block::new(
+        Block::zeroed(
             device,
             (OWN + bytes).div_ceil(size_of::<Parcel>()),
             size_of::<Parcel>(),
@@ -37,11 +37,11 @@ impl LaunchState {
         .map(Self)
     }
 
-    pub fn device(&self) -> &Device {
+    fn device(&self) -> &Device {
         self.0.device()
     }
 
-    pub fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         self.0.bytes()
     }
 
@@ -65,7 +65,8 @@ impl LaunchState {
     /// resumed: it stops after that long, or for another thread.
     ///
     /// # Safety
-    /// The kernel points only into this device's memory, and `ptx` was compiled from it.
+    /// The kernel points only into this device's memory, and `ptx` was compiled from it. No launch
+    /// has used this state.
     pub unsafe fn launch<K: Kernel>(
         &self,
         kernel: &K,
@@ -83,30 +84,13 @@ impl LaunchState {
             .unwrap_or(u64::MAX);
         // SAFETY: both outlive the launch, and the device can read the request word at this address.
         let launch = unsafe { Launch::new(self.0.address(0), request.as_ptr(), time_limit_ns) };
-        let zero = || self.0.region().fill(0, self.bytes());
         let download = || self.0.region().read(0, result_bytes);
         let run = || match device.backend() {
             Backend::Gpu(gpu) => {
-                let function = gpu.function::<K>(ptx)?;
-                let delivery = Delivery {
-                    to: results.address(),
-                    parcels: (result_bytes / size_of::<Parcel>()) as u32,
-                };
                 // The flags come first, and only a launch with a panic delivers none in place of these.
                 results.write(bytemuck::bytes_of(&Flags::PANICKED));
-                zero()?;
-                // SAFETY: the caller's promise, and both the state and the tray have that many parcels.
-                unsafe {
-                    gpu.run(
-                        &function,
-                        Arguments {
-                            launch,
-                            delivery,
-                            kernel: *kernel,
-                        },
-                        grid,
-                    )
-                }?;
+                // SAFETY: the caller's promise.
+                unsafe { gpu.run(*kernel, ptx, launch, self.bytes(), grid) }?;
                 let start = results.read(result_bytes);
                 if flags_in(&start).has(Flags::PANICKED) {
                     download()
@@ -115,7 +99,6 @@ impl LaunchState {
                 }
             }
             Backend::Host(host) => {
-                zero()?;
                 // SAFETY: the caller's promise.
                 unsafe { host.run(kernel, &launch, grid.blocks) }?;
                 download()

@@ -112,27 +112,29 @@ unsafe impl Sync for Block {}
 impl Block {
     /// Allocates `len` elements of `element_bytes` each.
     pub fn new(device: &Device, len: usize, element_bytes: usize) -> Result<Self> {
-        let bytes = len.saturating_mul(element_bytes);
-        let start = match bytes {
-            0 => Some(std::ptr::without_provenance_mut(16)),
-            _ => device.backend().memory().allocate(bytes)?,
-        };
-        let start = start.ok_or_else(|| Error::OutOfMemory {
-            device: device.to_string(),
-            bytes,
-        })?;
-        Ok(Self {
-            device: device.clone(),
-            start,
-            bytes,
-        })
+        Self::allocate(device, len.saturating_mul(element_bytes), false)
     }
 
     pub fn zeroed(device: &Device, len: usize, element_bytes: usize) -> Result<Self> {
-        let block = Self::new(device, len, element_bytes)?;
-        // The host's allocations start as zeros, and stay untouched until they are used.
-        if device.info().gpu.is_some() {
-            block.region().fill(0, block.bytes)?;
+        Self::allocate(device, len.saturating_mul(element_bytes), true)
+    }
+
+    fn allocate(device: &Device, bytes: usize, needs_zeros: bool) -> Result<Self> {
+        let allocation = match bytes {
+            0 => Some((std::ptr::without_provenance_mut(16), true)),
+            _ => device.backend().memory().allocate(bytes, needs_zeros)?,
+        };
+        let (start, is_zero) = allocation.ok_or_else(|| Error::OutOfMemory {
+            device: device.to_string(),
+            bytes,
+        })?;
+        let block = Self {
+            device: device.clone(),
+            start,
+            bytes,
+        };
+        if needs_zeros && !is_zero {
+            block.region().fill(0, bytes)?;
         }
         Ok(block)
     }

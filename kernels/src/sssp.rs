@@ -68,6 +68,8 @@ pub struct Sssp<'a, D: Distance<W>, W: Pod + Send + Sync> {
     pub distances: Atomics<'a, D>,
     /// Brings real distances into the range of a priority.
     pub scale: f64,
+    /// The vertex of the one seed.
+    pub source: u32,
 }
 
 impl<D: Distance<W>, W: Pod + Send + Sync> Sssp<'_, D, W> {
@@ -79,6 +81,7 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Sssp<'_, D, W> {
 
 impl<D: Distance<W>, W: Pod + Send + Sync> Ordered for Sssp<'_, D, W> {
     type Item = Reach<D>;
+    const STARTS_SEEDS: bool = true;
 
     fn priority(&self, Reach { distance, .. }: Reach<D>) -> f32 {
         distance.roughly(self.scale)
@@ -127,7 +130,12 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Ordered for Sssp<'_, D, W> {
 
     fn start(&self, warp: impl Warp) {
         for_each_own(warp, self.distances.len() as u32, |vertex| {
-            _ = self.known(vertex).map(|known| known.store(0, D::UNREACHED))
+            let distance = if vertex == self.source {
+                D::zeroed()
+            } else {
+                D::UNREACHED
+            };
+            _ = self.known(vertex).map(|known| known.store(0, distance))
         });
     }
 }

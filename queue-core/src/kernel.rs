@@ -80,6 +80,10 @@ pub struct Delivery {
     pub to: *mut Parcel,
     /// How much is copied. The signals are aligned to a parcel, and start an allocation of that many.
     pub parcels: u32,
+    /// The size of `spare`, in parcels.
+    pub spare_parcels: u32,
+    /// Memory that the launch zeroes, for a later one's signals and state. It is quicker than a fill.
+    pub spare: *mut Parcel,
 }
 
 impl Delivery {
@@ -88,6 +92,7 @@ impl Delivery {
 }
 
 /// The bytes that a [`Delivery`] copies at once.
+#[derive(Default)]
 #[repr(C, align(16))]
 pub struct Parcel([u128; 4]);
 

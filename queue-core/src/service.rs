@@ -12,6 +12,10 @@ use crate::platform::{Flags, word_from_bytes};
 use crate::{Atomics, Kernel, Param, Warp};
 use bytemuck::Pod;
 
+/// A request of up to so many words is polled whole, which saves a trip over the bus. Polling all of a
+/// longer one would crowd the bus.
+const POLLED_WORDS: usize = 16;
+
 /// What a service does with one request. Declare one with [`service`](macro@crate::service).
 pub trait Handler: Param {
     /// What the host submits.
@@ -145,9 +149,12 @@ impl<H: Handler> Server<'_, H> {
     fn serve(&self, warp: impl Warp, mailbox: usize) -> bool {
         let at = |word: usize| word * self.answered.len() + mailbox;
         let sequence = self.answered.load(mailbox).wrapping_add(1);
-        let Some(request) = receive(sequence, |word| {
-            warp.load_volatile(self.requests.atom(at(word)))
-        }) else {
+        let load = |word: usize| warp.load_volatile(self.requests.atom(at(word)));
+        let last = words_of::<H::Request>() - 1;
+        if last >= POLLED_WORDS && (load(last) >> 32) as u32 != sequence {
+            return false;
+        }
+        let Some(request) = receive(sequence, load) else {
             return false;
         };
         let Some(response) = self.handler.try_handle(request) else {

@@ -55,6 +55,7 @@ impl<'a> Bfs<'a> {
         let task = kernel::Bfs {
             forward: self.graph.forward,
             backward,
+            source,
             depths: self.depths.atomics(),
             visited: Visited {
                 bytes: self.visited.cells(),

@@ -197,6 +197,7 @@ impl Launch<'_> {
             weights,
             distances: distances.atomics(),
             scale: self.scale,
+            source: self.source,
         };
         let seed = Reach {
             distance: D::zeroed(),

@@ -1,16 +1,17 @@
 //! A GPU, through the CUDA driver.
 
-use super::Tray;
+use super::gpu_allocator::Allocation;
 use super::gpu_memory::{GpuMemory, Mapped};
 use super::gpu_modules::{Function, Modules};
+use super::{RESULT_BYTES, Tray};
 use crate::{DeviceInfo, Error, GpuInfo, Grid, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use std::any::Any;
 use std::sync::Arc;
 use warpq_core::Kernel;
-use warpq_core::kernel::{Arguments, Ptx};
-use warpq_core::platform::Shape;
+use warpq_core::kernel::{Arguments, Delivery, Parcel, Ptx};
+use warpq_core::platform::{Launch, Shape};
 
 /// CUDA 12.0, as the driver numbers it.
 const OLDEST_DRIVER: i32 = 12_000;
@@ -122,11 +123,57 @@ impl Gpu {
         &self.tray.as_ref()[0]
     }
 
-    /// Launches, and waits for the end.
+    /// Launches, and waits for the end. Unless a lane panics, the start of the launch's state, which has
+    /// `state_bytes`, is then on the tray.
     ///
     /// # Safety
-    /// `function` is that of `K`, and `arguments` point into memory that this GPU reaches.
+    /// `ptx` is that of `K`, and `launch` and `kernel` point into memory that this GPU reaches. The state
+    /// is whole parcels, and starts with the signals.
     pub unsafe fn run<K: Kernel>(
+        &self,
+        kernel: K,
+        ptx: &'static Ptx,
+        launch: Launch,
+        state_bytes: usize,
+        grid: Grid,
+    ) -> Result<()> {
+        let function = self.function::<K>(ptx)?;
+        // A launch like this one freed it, and the next will want it zeroed.
+        let spare = self.memory.allocator.take_kept(state_bytes, false);
+        let parcels = |bytes: usize| (bytes / size_of::<Parcel>()) as u32;
+        let delivery = Delivery {
+            to: self.tray().results.address(),
+            parcels: parcels(state_bytes.min(RESULT_BYTES)),
+            spare_parcels: spare.as_ref().map_or(0, |spare| parcels(spare.bytes)),
+            spare: spare.as_ref().map_or(0, |spare| spare.address) as *mut Parcel,
+        };
+        // SAFETY: the caller's promise, and the tray and the spare memory have those parcels.
+        let ended = unsafe {
+            self.launch(
+                &function,
+                Arguments {
+                    launch,
+                    delivery,
+                    kernel,
+                },
+                grid,
+            )
+        };
+        if let Some(spare) = spare {
+            // SAFETY: only that launch used it.
+            unsafe {
+                self.memory.allocator.free(Allocation {
+                    is_zero: ended.is_ok(),
+                    ..spare
+                })
+            };
+        }
+        ended
+    }
+
+    /// # Safety
+    /// `function` is that of `K`, and `arguments` are valid on this GPU.
+    unsafe fn launch<K: Kernel>(
         &self,
         function: &Function,
         mut arguments: Arguments<K>,

@@ -23,9 +23,11 @@ unsafe impl Send for Allocator {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Allocator {}
 
-struct Allocation {
-    address: u64,
-    bytes: usize,
+pub struct Allocation {
+    pub address: u64,
+    pub bytes: usize,
+    /// Whether it is known to hold zeros.
+    pub is_zero: bool,
 }
 
 impl Allocator {
@@ -53,28 +55,41 @@ impl Allocator {
         Ok(allocator)
     }
 
-    /// The address of so many new bytes, or `None` if there is no room.
-    pub fn allocate(&self, bytes: usize) -> Result<Option<u64>, DriverError> {
-        let mut kept = self.kept();
-        let same_size = kept.iter().rposition(|kept| kept.bytes == bytes);
-        if let Some(allocation) = same_size.and_then(|index| kept.remove(index)) {
-            return Ok(Some(allocation.address));
+    /// So many bytes, or `None` if there is no room. With `prefers_zeros` they may be zeros already.
+    pub fn allocate(
+        &self,
+        bytes: usize,
+        prefers_zeros: bool,
+    ) -> Result<Option<Allocation>, DriverError> {
+        if let Some(kept) = self.take_kept(bytes, prefers_zeros) {
+            return Ok(Some(kept));
         }
-        drop(kept);
-        self.ask_driver(bytes)?.map_or_else(
-            || {
-                self.release_all();
-                self.ask_driver(bytes)
-            },
-            |address| Ok(Some(address)),
-        )
+        let mut address = self.ask_driver(bytes)?;
+        if address.is_none() {
+            self.release_all();
+            address = self.ask_driver(bytes)?;
+        }
+        Ok(address.map(|address| Allocation {
+            address,
+            bytes,
+            is_zero: false,
+        }))
+    }
+
+    /// A freed allocation of just this size and state.
+    pub fn take_kept(&self, bytes: usize, is_zero: bool) -> Option<Allocation> {
+        let mut kept = self.kept();
+        let index = kept
+            .iter()
+            .rposition(|kept| (kept.bytes, kept.is_zero) == (bytes, is_zero))?;
+        kept.remove(index)
     }
 
     /// # Safety
-    /// This is a whole allocation, which only operations that are on the stream already still use.
-    pub unsafe fn free(&self, address: u64, bytes: usize) {
+    /// Only operations that are on the stream already still use it.
+    pub unsafe fn free(&self, allocation: Allocation) {
         let mut kept = self.kept();
-        kept.push_back(Allocation { address, bytes });
+        kept.push_back(allocation);
         let is_too_much = |kept: &VecDeque<Allocation>| {
             kept.len() > KEPT_ALLOCATIONS
                 || kept.iter().map(|kept| kept.bytes).sum::<usize>() > KEPT_BYTES

@@ -1,6 +1,10 @@
 //! A GPU's memory.
 
-use super::{Memory, gpu_allocator::Allocator, stopwatch::Stopwatch};
+use super::{
+    Memory,
+    gpu_allocator::{Allocation, Allocator},
+    stopwatch::Stopwatch,
+};
 use crate::Result;
 use cudarc::driver::{CudaContext, CudaStream, result, sys};
 use std::sync::Arc;
@@ -10,7 +14,7 @@ const STAGED_BYTES: usize = 1 << 16;
 
 pub struct GpuMemory {
     stream: Arc<CudaStream>,
-    allocator: Allocator,
+    pub allocator: Allocator,
     pub stopwatch: Stopwatch,
 }
 
@@ -37,16 +41,20 @@ impl GpuMemory {
 }
 
 impl Memory for GpuMemory {
-    fn allocate(&self, bytes: usize) -> Result<Option<*mut u8>> {
-        Ok(self
-            .allocator
-            .allocate(bytes)?
-            .map(|address| address as *mut u8))
+    fn allocate(&self, bytes: usize, prefers_zeros: bool) -> Result<Option<(*mut u8, bool)>> {
+        let allocation = self.allocator.allocate(bytes, prefers_zeros)?;
+        Ok(allocation.map(|allocation| (allocation.address as *mut u8, allocation.is_zero)))
     }
 
     unsafe fn free(&self, start: *mut u8, bytes: usize) {
         // SAFETY: the caller's promise.
-        unsafe { self.allocator.free(start as u64, bytes) };
+        unsafe {
+            self.allocator.free(Allocation {
+                address: start as u64,
+                bytes,
+                is_zero: false,
+            })
+        };
     }
 
     unsafe fn fill(&self, to: *mut u8, byte: u8, bytes: usize) -> Result<()> {

@@ -69,14 +69,17 @@ impl Host {
 }
 
 impl Memory for Host {
-    fn allocate(&self, bytes: usize) -> Result<Option<*mut u8>> {
+    fn allocate(&self, bytes: usize, _: bool) -> Result<Option<(*mut u8, bool)>> {
         if bytes >= CHECKED_BYTES && bytes > self.available()? {
             return Ok(None);
         }
         // SAFETY: the size is not 0. Zeroing makes every byte safe to read.
         let start =
             Layout::from_size_align(bytes, 16).map(|layout| unsafe { alloc::alloc_zeroed(layout) });
-        Ok(start.ok().filter(|start| !start.is_null()))
+        Ok(start
+            .ok()
+            .filter(|start| !start.is_null())
+            .map(|start| (start, true)))
     }
 
     unsafe fn free(&self, start: *mut u8, bytes: usize) {

@@ -23,8 +23,9 @@ pub enum Backend {
 /// A device's memory, by address. Operations take effect in the order of their calls, and one that
 /// involves a slice is done with it when it returns.
 pub trait Memory {
-    /// Allocates more than 0 bytes, aligned to 16 and of any content. `None` if there is no room.
-    fn allocate(&self, bytes: usize) -> Result<Option<*mut u8>>;
+    /// Allocates more than 0 bytes, aligned to 16, and says whether they are zeros. `None` if there is no
+    /// room.
+    fn allocate(&self, bytes: usize, prefers_zeros: bool) -> Result<Option<(*mut u8, bool)>>;
 
     /// # Safety
     /// This is a whole allocation, which is not used again.

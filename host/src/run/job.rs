@@ -2,6 +2,7 @@
 
 use super::{Options, Progress};
 use crate::cancel::Patience;
+use crate::launch_state::LaunchState;
 use crate::{AuditLog, Device, Error, Grid, Result};
 use std::time::Duration;
 use warpq_core::platform::Flags;
@@ -38,6 +39,8 @@ pub trait Job: Param {
 /// A run's device memory.
 pub trait Storage: Send {
     fn has_items(&self) -> bool;
+    /// The zeroed bytes that each launch needs.
+    fn state_bytes(&self) -> usize;
     fn audit(&self) -> Option<&AuditLog>;
     /// Frees or allocates what the next launch needs. At the limit it fails and keeps every item.
     fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()>;
@@ -45,6 +48,7 @@ pub trait Storage: Send {
 
 /// One launch's limits, and where its results go.
 pub struct Slice<'a, O> {
+    pub(super) state: &'a LaunchState,
     pub(super) patience: &'a Patience,
     pub(super) length: Duration,
     pub(super) progress: &'a mut Progress,

@@ -15,6 +15,7 @@ pub use options::{Options, Progress, Report};
 pub use rounds::InRounds;
 
 use crate::cancel::Patience;
+use crate::launch_state::LaunchState;
 use crate::{AuditLog, AuditReport, Device, Error, Grid, Result, StopReason};
 use job::{Slice, Storage};
 use std::time::Duration;
@@ -160,10 +161,12 @@ impl<T: Job> Run<T> {
         };
         self.seeds = Vec::new();
         storage.make_room(self.options.memory_limit, &mut self.progress)?;
+        let state = LaunchState::new(&self.device, storage.state_bytes())?;
         self.is_broken = true;
         let flags = self.task.launch(
             storage,
             Slice {
+                state: &state,
                 patience,
                 length,
                 progress: &mut self.progress,

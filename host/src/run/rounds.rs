@@ -2,7 +2,6 @@
 
 use super::job::{Allowance, FIRST_IDS, Job, Slice, Storage};
 use super::{Options, Progress};
-use crate::launch_state::LaunchState;
 use crate::memory::Block;
 use crate::{AuditLog, Device, Error, Grid, Result};
 use warpq_core::audit::{Ledger, Tagged};
@@ -42,7 +41,6 @@ unsafe impl<T: Param> Param for InRounds<T> {
 
 pub struct RoundStorage<Item> {
     grid: Grid,
-    state: LaunchState,
     piles: Piles,
     audit: Option<AuditLog>,
     first_seed: Item,
@@ -174,7 +172,6 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
         }
         Ok(RoundStorage {
             grid,
-            state: LaunchState::new(device, METERS_OFFSET + size_of::<Meters>())?,
             piles: Piles::new(device, wire_bytes, capacity)?,
             audit,
             first_seed: seeds[0],
@@ -185,7 +182,7 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
     }
 
     fn launch(self, storage: &mut Self::Storage, slice: Slice<'_, ()>) -> Result<Flags> {
-        let (state, [wires, spans, before]) = (&storage.state, &storage.piles.arrays);
+        let (state, [wires, spans, before]) = (slice.state, &storage.piles.arrays);
         let workspace = Workspace {
             meters: state.address(METERS_OFFSET),
             status: state.address(0),
@@ -241,12 +238,16 @@ impl<Item: Send> Storage for RoundStorage<Item> {
         self.seeds + self.status.entries > 0
     }
 
+    fn state_bytes(&self) -> usize {
+        METERS_OFFSET + size_of::<Meters>()
+    }
+
     fn audit(&self) -> Option<&AuditLog> {
         self.audit.as_ref()
     }
 
     fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()> {
-        let device = self.state.device().clone();
+        let device = self.more_seeds.device().clone();
         let bytes = self.bytes();
         if let Some(audit) = &mut self.audit
             && audit.is_short()?

@@ -41,6 +41,8 @@ pub struct Bfs<'a> {
     pub depths: Atomics<'a, u32>,
     /// The sweeps' memory.
     pub visited: Visited<'a>,
+    /// The vertex of the one seed.
+    pub source: u32,
 }
 
 impl Bfs<'_> {
@@ -61,6 +63,7 @@ impl Bfs<'_> {
 
 impl Ordered for Bfs<'_> {
     type Item = Visit;
+    const STARTS_SEEDS: bool = true;
 
     fn priority(&self, visit: Visit) -> f32 {
         visit.depth as f32
@@ -97,7 +100,7 @@ impl Ordered for Bfs<'_> {
 
     fn start(&self, warp: impl Warp) {
         for_each_own(warp, self.depths.len() as u32, |vertex| {
-            self.set_depth(vertex, UNREACHED)
+            self.set_depth(vertex, if vertex == self.source { 0 } else { UNREACHED })
         });
     }
 

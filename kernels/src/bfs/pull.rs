@@ -1,14 +1,14 @@
 //! Finding the unvisited vertices that have a visited neighbour.
 
-use super::visited::{Column, Visited, each_row, has, rows_where};
+use super::visited::{Column, ROWS, Visited, each_row, has, rows_where};
 use crate::graph::Csr;
 use core::ops::Range;
 use warpq::Warp;
 
 /// The arcs of each vertex that are tested for all rows at once. Most searches end there.
 const FIRST_PROBES: u32 = 2;
-/// The arcs of one vertex that a lane then tests at once.
-const PROBES: u32 = 8;
+/// The arcs of one vertex that are then tested at once.
+const PROBES: u32 = ROWS as u32;
 /// After so many of a list's arcs, the whole warp searches the rest.
 const LONG_LIST: u32 = FIRST_PROBES + 4 * PROBES;
 
@@ -46,10 +46,8 @@ impl<W: Warp> Pull<'_, W> {
                 .backward
                 .arcs_if(rows != 0, column.vertex(row as usize));
             let rest = list.start.saturating_add(tested)..list.end;
-            let (mut is_hit, mut is_over) = (false, rest.len() <= PROBES as usize);
-            if rows != 0 {
-                is_hit = self.any_visited(self.sources::<{ PROBES as usize }>(rest.clone(), 1));
-            }
+            let (mut is_hit, mut is_over) =
+                (self.probe(rest.clone()), rest.len() <= PROBES as usize);
             tested += PROBES;
             let needs_help = !is_hit && !is_over && tested >= LONG_LIST;
             is_hit |= self.search_together(needs_help, rest.start.saturating_add(PROBES)..rest.end);
@@ -60,6 +58,36 @@ impl<W: Warp> Pull<'_, W> {
             }
         }
         found
+    }
+
+    /// Collective. Whether one of the first [`PROBES`] of each lane's `arcs` is from a visited vertex.
+    ///
+    /// Adjacent lanes load one list together, which takes the cache one look in place of eight.
+    #[inline(always)]
+    fn probe(&self, arcs: Range<u32>) -> bool {
+        let warp = self.warp;
+        if warp.lanes() < PROBES {
+            return arcs
+                .take(PROBES as usize)
+                .any(|arc| self.any_visited([self.backward.target(arc)]));
+        }
+        let lists_at_once = warp.lanes() / PROBES;
+        let sources = each_row(
+            #[inline(always)]
+            |turn| {
+                let owner = turn as u32 * lists_at_once + warp.lane() / PROBES;
+                let [start, end] = warp.shuffle_value([arcs.start, arcs.end], owner);
+                let arc = start.saturating_add(warp.lane() % PROBES);
+                self.backward.target(if arc < end { arc } else { u32::MAX })
+            },
+        );
+        let hits = rows_where(|turn| self.any_visited([sources[turn]]));
+        let of_group =
+            (0..PROBES.ilog2()).fold(hits, |hits, bit| hits | warp.shuffle_xor(hits, 1 << bit));
+        has(
+            warp.shuffle(of_group, warp.lane() % lists_at_once * PROBES),
+            (warp.lane() / lists_at_once) as usize,
+        )
     }
 
     /// Collective. Searches the `arcs` of each lane that `needs_help`, with all lanes.

@@ -62,7 +62,7 @@ impl Visited<'_> {
         self.read_byte(sweeps, column.index)
     }
 
-    /// Whether `vertex` was visited after so many `sweeps`, in the lowest bit.
+    /// Whether `vertex` was visited after so many `sweeps`, in the lowest bit. `u32::MAX` never was.
     #[inline(always)]
     pub fn bit(&self, warp: impl Warp, sweeps: u32, vertex: u32) -> u32 {
         let (lanes, rows) = (warp.lanes(), ROWS as u32);

@@ -92,14 +92,24 @@ impl<'a> Ledger<'a> {
     /// issued counts as damage.
     #[inline(always)]
     pub fn consume(&self, id: u64, whole: bool) -> Verdict {
-        self.settle(id, whole, self.locate(id))
+        self.settle(id, 1, whole, self.locate(id))
+    }
+
+    /// As [`Ledger::consume`] for `count` ids from `first` on, a word of the bitmap at a time.
+    #[inline(always)]
+    pub(crate) fn consume_all(&self, mut first: u64, mut count: u32, whole: bool) {
+        while count > 0 {
+            let in_word = count.min(32 - first as u32 % 32);
+            self.settle(first, in_word, whole, self.locate(first));
+            (first, count) = (first.wrapping_add(in_word.into()), count - in_word);
+        }
     }
 
     /// As [`Ledger::consume`], but does nothing if a whole item's bit does not exist yet.
     #[inline(always)]
     pub(crate) fn try_consume(&self, id: u64, whole: bool) -> Option<Verdict> {
         let word = self.locate(id);
-        (word.is_some() || !whole).then(|| self.settle(id, whole, word))
+        (word.is_some() || !whole).then(|| self.settle(id, 1, whole, word))
     }
 
     /// Issues `count` consecutive ids from the series that `hash` picks, and returns the first.
@@ -127,18 +137,29 @@ impl<'a> Ledger<'a> {
         (place < series.capacity).then(|| (series.first_word + place / 32) as usize)
     }
 
+    /// Marks `count` ids from `first` on, whose bits are all in `word`.
     #[inline(always)]
-    fn settle(&self, id: u64, whole: bool, word: Option<usize>) -> Verdict {
-        let bit = 1 << (id % 32);
-        let repeated = word.is_some_and(|word| self.bitmap.fetch_or(word, bit) & bit != 0);
+    fn settle(&self, first: u64, count: u32, whole: bool, word: Option<usize>) -> Verdict {
+        let bits = u32::MAX >> (32 - count) << (first % 32);
+        let repeated = word.map_or(0, |word| self.bitmap.fetch_or(word, bits) & bits);
         let damaged = !whole || word.is_none();
-        if !repeated && !damaged {
+        if repeated == 0 && !damaged {
             return Verdict::Good;
         }
-        let findings = usize::from(damaged) * (size_of::<Findings>() / 8);
-        let earlier = self.findings.fetch_add(findings, 1) as usize;
-        if earlier < Findings::NAMED {
-            self.findings.store(findings + 1 + earlier, id);
+        let (findings, mut faulty) = if damaged {
+            (size_of::<Findings>() / 8, bits)
+        } else {
+            (0, repeated)
+        };
+        while faulty != 0 {
+            let earlier = self.findings.fetch_add(findings, 1) as usize;
+            if earlier < Findings::NAMED {
+                self.findings.store(
+                    findings + 1 + earlier,
+                    first / 32 * 32 + u64::from(faulty.trailing_zeros()),
+                );
+            }
+            faulty &= faulty - 1;
         }
         Verdict::Faulty
     }

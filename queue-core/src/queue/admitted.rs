@@ -87,7 +87,7 @@ fn visit_rings<G: Grain, T: Pod, O: Operation<T>>(
                 None => break,
             },
         };
-        let ring = port.queue.ring(warp.index().wrapping_add(distance));
+        let ring = ring_at(port, distance);
         let wanted = (items.end - next).min(ring.longest_reservation(G::GUARD));
         let [ticket, granted] = warp.by_leader(|| admit(warp, ring, O::SIDE, wanted));
         // From a leader that has panicked, a shuffle gives anything.
@@ -100,6 +100,15 @@ fn visit_rings<G: Grain, T: Pod, O: Operation<T>>(
     Ok(next)
 }
 
+/// The ring so far past this warp's own. Own rings shift from lap to lap, so that every ring has its share
+/// of, say, the first warps of blocks.
+#[inline(always)]
+fn ring_at<'a, T: Pod>(port: &Port<'a, T, impl Kind, impl Warp>, distance: u32) -> Ring<'a, T> {
+    let index = port.warp.index();
+    port.queue
+        .ring(index + (index >> port.queue.rings().trailing_zeros()) + distance)
+}
+
 /// Collective. How far past this warp's own ring the first one with room for `side` is.
 #[inline(always)]
 fn nearest_with_room<T: Pod>(port: &Port<'_, T, impl Kind, impl Warp>, side: Side) -> Option<u32> {
@@ -107,7 +116,7 @@ fn nearest_with_room<T: Pod>(port: &Port<'_, T, impl Kind, impl Warp>, side: Sid
     let mut first = 0;
     while first < port.queue.rings() {
         let distance = first + warp.lane();
-        let ring = port.queue.ring(warp.index().wrapping_add(distance));
+        let ring = ring_at(port, distance);
         let found = warp.ballot(
             distance < port.queue.rings()
                 && room(ring, side, warp.load(&ring.counters.gate, Relaxed)) > 0,

@@ -13,7 +13,7 @@ pub const SELECTION: u32 = 2;
 
 /// The kinds of pass. A grid barrier follows each.
 pub mod pass {
-    /// The task resets its arrays.
+    /// The task resets its arrays. If it starts the seeds, they are taken in too.
     pub const START: u32 = 0;
     pub const OPEN_SWEEPS: u32 = 1;
     /// Runs the seeds, or reads what the last launch left. This and all below have an output.
@@ -78,10 +78,10 @@ impl Captain {
 
     /// Decides the pass after the one that has just ended.
     #[inline(always)]
-    pub fn advance(
+    pub fn advance<T: Ordered>(
         &mut self,
         warp: impl Warp,
-        task: &impl Ordered,
+        task: &T,
         workspace: &Workspace,
         is_stopping: bool,
     ) {
@@ -92,7 +92,7 @@ impl Captain {
             &meters.outputs[meter]
         };
         match self.order.pass {
-            pass::START => self.order.pass = pass::TAKE_IN,
+            pass::START if !T::STARTS_SEEDS => self.order.pass = pass::TAKE_IN,
             pass::OPEN_SWEEPS => self.order.pass = pass::SWEEP,
             ended => {
                 let totals = filled.read(warp);
@@ -122,7 +122,7 @@ impl Captain {
                         task,
                         workspace,
                         totals,
-                        is_stopping && ended != pass::TAKE_IN,
+                        is_stopping && ended > pass::TAKE_IN,
                     ),
                 }
             }

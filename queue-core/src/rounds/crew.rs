@@ -82,11 +82,17 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         })
     }
 
+    /// Makes the entry of a kept item whose span is not known yet.
+    #[inline(always)]
+    pub fn entry(&self, item: T::Item, output: &mut Output<'_, T, A, W>) -> Entry<Wire<T, A>> {
+        self.admit(item, self.span(item), output)
+    }
+
     /// Collective. Appends each lane's kept item to `output`.
     #[inline(always)]
     pub fn keep(&self, item: Option<T::Item>, output: &mut Output<'_, T, A, W>) {
         let (is_kept, item) = (item.is_some(), item.unwrap_or(bytemuck::Zeroable::zeroed()));
-        let entry = Entry::when(is_kept, || self.admit(item, self.span(item), output));
+        let entry = Entry::when(is_kept, || self.entry(item, output));
         self.hand_on(entry, output);
     }
 
@@ -127,11 +133,10 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         }
     }
 
-    /// The entry at `position`, unless it is stale and so dropped.
+    /// This entry, unless it is stale and so dropped.
     #[inline(always)]
-    pub fn fresh(&self, pile: Pile<Wire<T, A>>, position: u32) -> Entry<Wire<T, A>> {
-        let entry = pile.read(self.warp, position);
-        let is_stale = self.task.is_stale(A::item(entry.wire));
+    pub fn fresh(&self, entry: Entry<Wire<T, A>>) -> Entry<Wire<T, A>> {
+        let is_stale = entry.is_some() && self.task.is_stale(A::item(entry.wire));
         if is_stale {
             self.witness.retire(entry.wire, entry.span);
         }

@@ -43,7 +43,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         let mut position = warp.thread() * block.count + block.index;
         while warp.any(position < input.entries) {
             let entry = Entry::when(position < input.entries, || {
-                self.fresh(input.pile, position)
+                self.fresh(input.pile.read(warp, position))
             });
             self.enqueue(entry, Queue(0), window, output);
             position += warp.threads() * block.count;

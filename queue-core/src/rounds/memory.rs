@@ -102,7 +102,7 @@ pub(super) const fn queue_len(shape: Shape) -> u32 {
     if shape.page < 32 {
         2 * shape.page
     } else {
-        8 * shape.page
+        WARPS_PER_BLOCK * shape.page
     }
 }
 

@@ -179,13 +179,17 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
             task.close_sweeps(warp, order.least, order.count, |item| {
                 crew.keep(item, &mut output)
             });
-        } else if is(pass::TAKE_IN) {
-            self.take_in(crew, input, &mut output);
         } else if is(pass::OPEN_SWEEPS) {
             crew.drop_all(input);
             return task.open_sweeps(warp, order.least);
         } else {
-            return task.start(warp);
+            if is(pass::START) {
+                task.start(warp);
+                if !T::STARTS_SEEDS {
+                    return;
+                }
+            }
+            self.take_in(crew, input, &mut output);
         }
         output.finish();
     }
@@ -214,7 +218,11 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
                                 .read(workspace.more_seeds.cast::<T::Item>().add(index as usize))
                         },
                     };
-                    crew.run(seed, output)
+                    if T::STARTS_SEEDS {
+                        crew.entry(seed, output)
+                    } else {
+                        crew.run(seed, output)
+                    }
                 });
                 crew.hand_on(entry, output);
             },

@@ -79,8 +79,14 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         chosen: &mut Output<'_, T, A, W>,
         output: &mut Output<'_, T, A, W>,
     ) {
-        self.deal(input.entries, |position, is_dealt| {
-            let entry = Entry::when(is_dealt, || self.fresh(input.pile, position));
+        let (warp, stride) = (self.warp, self.warp.count() * self.warp.lanes());
+        let read = |position: u32| {
+            Entry::when(position < input.entries, || input.pile.read(warp, position))
+        };
+        let mut next = read(self.rank() * warp.lanes() + warp.lane());
+        self.deal(input.entries, |position, _| {
+            // The next row's loads overlap with this one's work.
+            let entry = self.fresh(core::mem::replace(&mut next, read(position + stride)));
             let is_urgent = self.priority(entry) <= threshold;
             self.hand_on(entry.only_if(is_urgent), chosen);
             self.hand_on(entry.only_if(!is_urgent), output);

@@ -17,6 +17,8 @@ const HUB_INDICES: u64 = 16;
 /// The steps of a deep round while most lanes are idle, and once they have been busy.
 const IDLE_STEPS: u32 = 48;
 const BUSY_STEPS: u32 = 32;
+/// The steps of a deep round that is expected to end a wide run.
+const CLOSING_STEPS: u32 = 8;
 
 pub enum Round {
     /// Run everything.
@@ -56,6 +58,17 @@ impl Strategy {
             return Round::Deep {
                 window: totals.least() + self.width,
                 steps: self.steps,
+            };
+        }
+        // The last few rounds of a wide run are mostly barriers.
+        if totals.indices
+            <= NARROW
+                .min(totals.ran / 8)
+                .min(u64::from(FAN) * u64::from(totals.entries))
+        {
+            return Round::Deep {
+                window: f32::MAX,
+                steps: CLOSING_STEPS,
             };
         }
         // The budget grows with the work done, so the rounds are few and little is run too early.

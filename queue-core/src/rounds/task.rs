@@ -18,6 +18,10 @@ pub trait Ordered: Param {
     /// A unit of work.
     type Item: Pod + Send + Sync;
 
+    /// Whether [`Ordered::start`] does the seeds' work, so that they are kept without being run. That
+    /// saves a grid barrier.
+    const STARTS_SEEDS: bool = false;
+
     /// Lower goes first. It is not negative, and a child's is not below its parent's.
     fn priority(&self, item: Self::Item) -> f32;
     /// The item's indices. An item with none is dropped.

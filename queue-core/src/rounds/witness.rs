@@ -61,8 +61,10 @@ impl Witness for Ledger<'_> {
 
     #[inline(always)]
     fn retire<Item: Pod>(&self, wire: Tagged<Item>, span: Span) {
-        for index in span.start..span.end {
-            self.consume(wire.id().wrapping_add(index.into()), wire.is_whole());
-        }
+        self.consume_all(
+            wire.id().wrapping_add(span.start.into()),
+            span.len(),
+            wire.is_whole(),
+        );
     }
 }

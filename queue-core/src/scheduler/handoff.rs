@@ -16,6 +16,12 @@ use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 /// The longest pause of a warp that polls its slot.
 const SLOT_PAUSE_NS: u32 = 64;
+/// In its first polls a waiting warp also looks for a stop, so often. A short run then ends promptly.
+const FIRST_POLLS: u32 = 64;
+const POLLS_PER_LOOK: u32 = 4;
+/// The pauses in which a warp in reserve sees whether a run from a few seeds is short, and their length.
+const NAPS: u32 = 3;
+const NAP_NS: u32 = 3000;
 /// The longest pause of a warp in reserve.
 const RESERVE_PAUSE_NS: u32 = 8192;
 
@@ -105,12 +111,32 @@ pub fn give<T: Task, W: Warp>(
     Ok(warp.any(warp.is_leader() && has_waiters(head, ticket.wrapping_add(1))))
 }
 
-/// Tells the warps in reserve that this one is swamped and no warp waits.
+/// Tells the warps in reserve that this one has been swamped for so many `periods`, and no warp waits.
 #[inline(always)]
-pub fn call_reserves(warp: impl Warp, workspace: &Workspace) {
+pub fn call_reserves(warp: impl Warp, workspace: &Workspace, periods: u32) {
     if warp.is_leader() {
-        warp.fetch_add(&workspace.control().calls, 1);
+        warp.fetch_add(&workspace.control().calls, periods);
     }
+}
+
+/// Collective. Keeps a warp in reserve off the shared words for the length of a short run, and fails if
+/// the launch stops meanwhile. The eager warps see to the seeds.
+#[inline(always)]
+pub fn sit_out_a_short_run(warp: impl Warp, workspace: &Workspace) -> Result<(), Interrupted> {
+    if warp.any(workspace.loose_seeds > 0 && warp.index() >= workspace.eager_warps) {
+        for _ in 0..NAPS {
+            warp.pause(u32::BITS, NAP_NS);
+            if warp.any(warp.is_leader() && has_stopped(warp)) {
+                return Err(Interrupted);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn has_stopped(warp: impl Warp) -> bool {
+    warp.load(&warp.launch().signals().flags, Relaxed) != 0
 }
 
 /// Collective. Holds a warp in reserve until calls come fast enough for its rank. Two busy warps on
@@ -148,14 +174,22 @@ pub fn take<T: Task, W: Warp>(
         warp.fence(Release);
     }
     let (slot, lap) = slot(workspace, ticket);
-    let mut seen = 0;
+    let (mut seen, mut polls) = (0, 0_u32);
     warp.wait(SLOT_PAUSE_NS, || {
+        polls = polls.saturating_add(1);
+        let looks = polls < FIRST_POLLS && polls.is_multiple_of(POLLS_PER_LOOK);
+        let mut is_over = false;
         if warp.is_leader() {
+            is_over = looks && has_stopped(warp);
             // Pairs with the fence in `give`.
             seen = warp.load(slot, Acquire);
+            is_over |= turn_of(seen) == lap + 1;
         }
-        warp.any(warp.is_leader() && turn_of(seen) == lap + 1)
+        warp.any(is_over)
     })?;
+    if !warp.any(warp.is_leader() && turn_of(seen) == lap + 1) {
+        return Err(Interrupted);
+    }
     if warp.is_leader() {
         warp.store(
             slot,

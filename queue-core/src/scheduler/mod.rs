@@ -131,6 +131,7 @@ struct Worker<'a, T: Task, W> {
 impl<T: Task, W: Warp> Worker<'_, T, W> {
     #[inline(always)]
     fn work(&mut self) -> Result<core::convert::Infallible, Exit> {
+        handoff::sit_out_a_short_run(self.warp, self.workspace)?;
         let mut pace = Pace::new();
         let mut stacks_left = true;
         loop {
@@ -152,7 +153,7 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
     #[inline(always)]
     fn run_dry(&mut self, pace: &mut Pace) -> Result<(), Exit> {
         let warp = self.warp;
-        pace.steps_left = 0;
+        pace.restart(warp);
         loop {
             if warp.any(self.deque.len() < warp.lanes() && !self.pages.is_empty()) {
                 self.pages.refill(&mut self.deque);
@@ -163,17 +164,26 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
                 self.pages.spill(&mut self.deque, warp.shape().page);
                 self.pages.within_budget()?;
             }
-            // A page counts as a large backlog, unless it is all that this warp has.
-            let has_spare_page = self.pages.stack().pages > u32::from(backlog == 0);
-            let backlog = if has_spare_page { u32::MAX } else { backlog };
+            let backlog = self.with_pages(backlog);
             if warp.any(glance.is_taken) {
                 pace.review(warp, self.workspace, glance, backlog)?;
             }
             if warp.any(backlog > pace.most_backlog(warp)) {
-                pace.others_wait = self.share()?;
+                self.share_out(pace)?;
             } else if warp.any(backlog == 0 && self.pages.is_empty()) {
                 return Ok(());
             }
+        }
+    }
+
+    /// The backlog of the deque and the stack. A page counts as a large one, unless it is all that this
+    /// warp has.
+    #[inline(always)]
+    fn with_pages(&self, backlog: u32) -> u32 {
+        if self.pages.stack().pages > u32::from(backlog == 0) {
+            u32::MAX
+        } else {
+            backlog
         }
     }
 
@@ -219,6 +229,20 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
         }
         spawns.append_to(&mut self.deque);
         count
+    }
+
+    /// Shares once; or, where steps are slow, for as long as warps wait.
+    #[inline(always)]
+    fn share_out(&mut self, pace: &mut Pace) -> Result<(), Interrupted> {
+        let warp = self.warp;
+        loop {
+            pace.others_wait = self.share()?;
+            if !warp.any(pace.is_slow())
+                || !warp.all(self.with_pages(self.deque.plan().backlog) > pace.most_backlog(warp))
+            {
+                return Ok(());
+            }
+        }
     }
 
     /// Gives the oldest items, which tend to have the most work below them, to a waiting warp. Says

@@ -13,6 +13,8 @@ use core::sync::atomic::Ordering::Relaxed;
 const PERIOD_NS: u32 = 8_000;
 /// Bounds the delay when short steps give way to long ones.
 const LONGEST_STRIDE: u32 = 32;
+/// A step of so many periods is far slower than sharing.
+const SLOW_PERIODS: u32 = 16;
 /// A warp with a backlog of more steps than this could use help.
 const SWAMPED_STEPS: u32 = 4;
 
@@ -22,6 +24,8 @@ pub struct Pace {
     /// The steps before the next glance is taken, or reviewed.
     pub steps_left: u32,
     last_glance_ns: u32,
+    /// The periods between the last two glances.
+    periods: u32,
     /// Whether warps were waiting for work when this one last looked.
     pub others_wait: bool,
 }
@@ -43,18 +47,31 @@ impl Pace {
             stride: 1,
             steps_left: 0,
             last_glance_ns: 0,
+            periods: 0,
             others_wait: false,
         }
     }
 
+    /// Collective. Notes that the warp has found work, so that its wait does not count as a step.
+    #[inline(always)]
+    pub fn restart(&mut self, warp: impl Warp) {
+        self.steps_left = 0;
+        self.last_glance_ns = warp.shuffle(warp.now() as u32, 0);
+    }
+
+    #[inline(always)]
+    pub fn is_slow(&self) -> bool {
+        self.periods >= SLOW_PERIODS
+    }
+
     /// The most items to hold before sharing some. Up to a step and a half, running them takes less
-    /// time than handing them over.
+    /// time than handing them over, unless steps are slow.
     #[inline(always)]
     pub fn most_backlog(&self, warp: impl Warp) -> u32 {
-        if self.others_wait {
-            warp.lanes() * 3 / 2
-        } else {
-            u32::MAX
+        match (self.others_wait, self.is_slow()) {
+            (false, _) => u32::MAX,
+            (true, false) => warp.lanes() * 3 / 2,
+            (true, true) => warp.lanes(),
         }
     }
 
@@ -88,27 +105,29 @@ impl Pace {
             return Err(Interrupted);
         }
         self.others_wait = warp.any(has_waiters(glance.head, glance.tail));
+        self.periods = self.lap(warp) / PERIOD_NS;
         if backlog > SWAMPED_STEPS * warp.lanes() && !self.others_wait {
-            call_reserves(warp, workspace);
+            call_reserves(warp, workspace, self.periods.max(1));
         }
-        self.stride = self.next_stride(warp);
+        self.stride = match self.periods {
+            0 => (self.stride * 2).min(LONGEST_STRIDE),
+            1 => self.stride,
+            2..SLOW_PERIODS => self.stride.div_ceil(2),
+            _ => 1,
+        };
         self.steps_left = self.stride - 1;
         Ok(())
     }
 
+    /// Collective. The nanoseconds since the last glance. Now and then it looks at the host.
     #[inline(always)]
-    fn next_stride(&mut self, warp: impl Warp) -> u32 {
+    fn lap(&mut self, warp: impl Warp) -> u32 {
         let now = warp.shuffle(warp.now() as u32, 0);
         let last = core::mem::replace(&mut self.last_glance_ns, now);
         let entered_next_look_period = (now ^ last) > LOOK_PERIOD_NS as u32;
         if entered_next_look_period && warp.is_leader() {
             warp.watch_host();
         }
-        match now.wrapping_sub(last) {
-            ..PERIOD_NS => (self.stride * 2).min(LONGEST_STRIDE),
-            elapsed if elapsed < 2 * PERIOD_NS => self.stride,
-            elapsed if elapsed < 16 * PERIOD_NS => self.stride.div_ceil(2),
-            _ => 1,
-        }
+        now.wrapping_sub(last)
     }
 }

@@ -11,6 +11,9 @@ use warpq_tests::driver::{Play, Subject};
 use warpq_tests::ladder::{Ladder, climb};
 use warpq_tests::script::Step;
 use warpq_tests::shapes::{Shape, Shapes};
+use warpq_workloads::bfs::Bfs;
+use warpq_workloads::device_graph::DeviceGraph;
+use warpq_workloads::graph::{Direction, Graph, Weights, reference};
 use warpq_workloads::stress::{self, Stress};
 
 fn for_each_seed(seeds: u64, case: impl Fn(&mut Rng) + Copy + Send + Sync + 'static) {
@@ -174,5 +177,24 @@ fn rounds_run_each_index_once() {
             &options,
         )
         .unwrap();
+    });
+}
+
+/// A hub makes the search pull, and long lists that lead elsewhere make its lanes search together.
+#[test]
+fn a_search_pulls_with_any_width_of_warp() {
+    for_each_seed(12, |rng| {
+        let vertices = rng.u32(80..300);
+        let mut arcs = Vec::from_iter((vertices - 20..vertices).map(|vertex| (0, vertex)));
+        for _ in 0..3 * vertices {
+            let busy = [rng.u32(1..4), rng.u32(1..vertices), rng.u32(vertices - 20..vertices)];
+            arcs.push((busy[rng.usize(..3)], rng.u32(1..vertices)));
+        }
+        let direction = [Direction::Directed, Direction::Undirected][rng.usize(..2)];
+        let graph = Graph::from_arcs(vertices as usize, &arcs, Weights::Unit, direction).unwrap();
+        let on_device = DeviceGraph::new(&Device::model(interrupted_model(rng)), &graph).unwrap();
+        let mut bfs = Bfs::new(on_device.view()).unwrap();
+        bfs.search(0, &Options::default()).unwrap();
+        assert_eq!(bfs.depths().to_vec().unwrap(), reference::bfs_depths(&graph, 0));
     });
 }

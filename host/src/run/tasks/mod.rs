@@ -54,11 +54,11 @@ impl<T: CompiledTask> Job for T {
 
     fn launch(self, storage: &mut TaskStorage, slice: Slice<'_, T::Output>) -> Result<Flags> {
         let (workspace, grid, limits) = (
-            storage.workspace(),
+            storage.workspace(slice.state),
             storage.grid,
             (slice.patience, Some(slice.length)),
         );
-        let state = &storage.state;
+        let state = slice.state;
         // SAFETY: the workspace is laid out for this task and grid, and the run has checked the views.
         let ending = unsafe {
             match storage.audit.as_mut().map(AuditLog::ledger) {
@@ -71,7 +71,7 @@ impl<T: CompiledTask> Job for T {
                 None => state.launch(&Scheduler::new(workspace, self), T::plain(), grid, limits)?,
             }
         };
-        storage.regather(&ending, slice.progress, |bytes| {
+        storage.regather(state, &ending, slice.progress, |bytes| {
             *slice.output = slice.output.merge(bytemuck::pod_read_unaligned(
                 &bytes[..size_of::<T::Output>()],
             ));

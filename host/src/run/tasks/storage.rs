@@ -16,8 +16,6 @@ const PAGES_PER_WARP: usize = 8;
 pub struct TaskStorage {
     pub(super) grid: Grid,
     geometry: Geometry,
-    /// The [`Tallies`], the reports, the [`Control`] and the ring's slots.
-    pub(super) state: LaunchState,
     pool: Pool,
     /// Seeds that are few enough to travel with the first launch, and their number.
     loose_seeds: (Vec<u8>, u32),
@@ -43,10 +41,6 @@ impl TaskStorage {
             .audit
             .then(|| AuditLog::with_room(device, len as u64, FIRST_IDS))
             .transpose()?;
-        let state = LaunchState::new(
-            device,
-            slots_offset(grid, geometry) + slot_count(grid) * size_of::<Slot>(),
-        )?;
         let reserve = warps * geometry.reserve_pages as usize;
         let seed_pages = len.div_ceil(page_len);
         let mut capacity = match options.capacity {
@@ -57,7 +51,7 @@ impl TaskStorage {
             let allowance = Allowance::new(
                 device,
                 options.memory_limit,
-                state.bytes() + audit.as_ref().map_or(0, AuditLog::bytes),
+                state_bytes(grid, geometry) + audit.as_ref().map_or(0, AuditLog::bytes),
             )?;
             capacity = capacity.min(Pool::capacity_within(
                 allowance.spare,
@@ -85,7 +79,6 @@ impl TaskStorage {
         Ok(Self {
             grid,
             geometry,
-            state,
             pool,
             loose_seeds,
             lists,
@@ -95,11 +88,11 @@ impl TaskStorage {
     }
 
     fn device(&self) -> &Device {
-        self.state.device()
+        self.lists.device()
     }
 
     fn bytes(&self) -> usize {
-        self.state.bytes() + self.pool.bytes() + self.audit.as_ref().map_or(0, AuditLog::bytes)
+        self.state_bytes() + self.pool.bytes() + self.audit.as_ref().map_or(0, AuditLog::bytes)
     }
 
     fn entries(&self, pages: usize) -> u64 {
@@ -130,7 +123,7 @@ impl TaskStorage {
     }
 
     /// The memory of the launch for which room was last made. The caller has the device's turn.
-    pub(super) fn workspace(&self) -> Workspace {
+    pub(super) fn workspace(&self, state: &LaunchState) -> Workspace {
         let (pool, slots) = (&self.pool, slots_offset(self.grid, self.geometry));
         let (stacks, stack_count) = match &self.loose_seeds {
             (_, 0) => (self.lists.address(0), pool.stacks.len() as u32),
@@ -141,9 +134,9 @@ impl TaskStorage {
             }
         };
         Workspace {
-            control: self.state.address(slots - size_of::<Control>()),
-            slots: self.state.address(slots),
-            tallies: self.state.address(0),
+            control: state.address(slots - size_of::<Control>()),
+            slots: state.address(slots),
+            tallies: state.address(0),
             links: pool.links.address(0),
             pages: pool.pages.address(0),
             stacks,
@@ -161,12 +154,13 @@ impl TaskStorage {
     /// Finds the items that a launch left, whatever stopped it. Passes each output to `merge`.
     pub(super) fn regather(
         &mut self,
+        state: &LaunchState,
         ending: &Ending,
         progress: &mut Progress,
         mut merge: impl FnMut(&[u8]),
     ) -> Result<()> {
-        let tallies: Tallies<u32> = self.state.read(ending, 0, 1)?[0];
-        let reports: Vec<u8> = self.state.read(
+        let tallies: Tallies<u32> = state.read(ending, 0, 1)?[0];
+        let reports: Vec<u8> = state.read(
             ending,
             size_of_val(&tallies),
             tallies.reported as usize * self.geometry.report_bytes,
@@ -177,7 +171,7 @@ impl TaskStorage {
         } else {
             slot_count(self.grid)
         };
-        let ring: Vec<u8> = self.state.read(
+        let ring: Vec<u8> = state.read(
             ending,
             slots_offset(self.grid, self.geometry),
             slots * size_of::<Slot>(),
@@ -215,6 +209,10 @@ impl TaskStorage {
 impl Storage for TaskStorage {
     fn has_items(&self) -> bool {
         !self.pool.stacks.is_empty() || self.loose_seeds.1 > 0
+    }
+
+    fn state_bytes(&self) -> usize {
+        state_bytes(self.grid, self.geometry)
     }
 
     fn audit(&self) -> Option<&AuditLog> {
@@ -257,6 +255,11 @@ fn usual_capacity(device: &Device, grid: Grid) -> usize {
 
 fn slot_count(grid: Grid) -> usize {
     grid.warps().next_power_of_two().max(2) as usize
+}
+
+/// A launch's state is the [`Tallies`], the reports, the [`Control`] and the ring's slots.
+fn state_bytes(grid: Grid, geometry: Geometry) -> usize {
+    slots_offset(grid, geometry) + slot_count(grid) * size_of::<Slot>()
 }
 
 fn slots_offset(grid: Grid, geometry: Geometry) -> usize {

@@ -3,7 +3,7 @@
 //! Lanes count themselves out in their block, and the last of each block counts it out in the launch. A
 //! lane that panicked is never counted, so then nothing is delivered.
 
-use super::{block_threads, grid_blocks, shared};
+use super::{block_index, block_threads, grid_blocks, shared, thread_index};
 use crate::kernel::{Delivery, Parcel};
 use crate::platform::Signals;
 use crate::view::arrive;
@@ -17,6 +17,20 @@ const LEFT: u32 = 8;
 pub unsafe fn prepare() {
     // SAFETY: the word is in the header, and no lane uses it yet.
     unsafe { shared::write(shared::start() + LEFT, 0_u32) };
+}
+
+/// Zeroes this lane's share of the spare memory.
+///
+/// # Safety
+/// `delivery` is valid for this launch.
+#[inline(always)]
+pub unsafe fn wipe_spare(delivery: Delivery) {
+    let mut index = block_index() * block_threads() + thread_index();
+    while index < delivery.spare_parcels {
+        // SAFETY: within the spare memory, which nothing else uses.
+        unsafe { delivery.spare.add(index as usize).write(Parcel::default()) };
+        index += grid_blocks() * block_threads();
+    }
 }
 
 /// Counts this lane out.

@@ -54,7 +54,8 @@ const ALL_LANES: u32 = u32::MAX;
 /// `arguments` points into this GPU's memory.
 #[inline(always)]
 pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
-    // SAFETY: the comment is no instruction, the header is reserved, and all threads are here.
+    // SAFETY: the comment is no instruction, the header is reserved, all threads are here, and the
+    // caller answers for the delivery.
     unsafe {
         asm!("// warpq layout {}", const K::LAYOUT, options(nomem, nostack));
         if thread_index() == 0 {
@@ -62,6 +63,7 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
             shared::write(shared::start(), signals as u64);
             delivery::prepare();
         }
+        delivery::wipe_spare(arguments.delivery);
         block_barrier(0);
     }
     let block_bytes = K::block_bytes(Shape::CUDA).next_multiple_of(16);
