@@ -89,7 +89,7 @@ impl Device {
         let state = LaunchState::new(self, 0)?;
         // SAFETY: the views are this device's, and the PTX is the kernel's.
         let outcome = unsafe { state.launch(&kernel, K::ptx(), grid, (&patience, None)) }
-            .map(|ending| ending.flags);
+            .map(|receipt| receipt.flags);
         if matches!(outcome, Err(Error::Panic { .. } | Error::Thread(_)))
             || outcome
                 .as_ref()

@@ -1,7 +1,8 @@
 //! Code that every warp of a launch runs, and its link to compiled PTX.
 
-use crate::platform::{Launch, Shape, Warp};
+use crate::platform::{Flags, Launch, Shape, Warp};
 use crate::{Param, Task};
+use bytemuck::{Pod, Zeroable};
 
 /// Code that every lane of a launch runs once. Declare one with [`kernel`](macro@crate::kernel).
 ///
@@ -66,33 +67,49 @@ pub unsafe trait CompiledTask: Task {
 pub struct Arguments<K> {
     /// The launch's signals and limits.
     pub launch: Launch,
-    /// Where its results go.
-    pub delivery: Delivery,
+    /// What else it does.
+    pub errands: Errands,
     /// The kernel's own fields.
     pub kernel: K,
 }
 
-/// Unless a lane panics, the last one copies the launch's signals and what follows them to the host.
+/// What a launch does for the host besides its kernel, each in less time than a separate operation takes.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Delivery {
-    /// The host's memory.
-    pub to: *mut Parcel,
-    /// How much is copied. The signals are aligned to a parcel, and start an allocation of that many.
-    pub parcels: u32,
-    /// The size of `spare`, in parcels.
-    pub spare_parcels: u32,
-    /// Memory that the launch zeroes, for a later one's signals and state. It is quicker than a fill.
+pub struct Errands {
+    /// In the host's memory. Unless a lane panics, the last one writes it.
+    pub receipt: *mut Receipt,
+    /// Memory to zero, for a later launch's state.
     pub spare: *mut Parcel,
+    /// Its size.
+    pub spare_parcels: u32,
 }
 
-impl Delivery {
-    /// The most that is copied. One lane does it, so more would be no quicker than a copy by the host.
-    pub const MOST_PARCELS: usize = 4;
+/// How a launch ended.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Receipt {
+    /// The parcel that follows the launch's signals.
+    pub results: Parcel,
+    /// Why it stopped, if it did.
+    pub flags: Flags,
+    padding: [u32; 3],
 }
 
-/// The bytes that a [`Delivery`] copies at once.
-#[derive(Default)]
+impl Receipt {
+    /// Makes one of its parts.
+    #[inline(always)]
+    pub fn new(flags: Flags, results: Parcel) -> Self {
+        Self {
+            results,
+            flags,
+            padding: [0; 3],
+        }
+    }
+}
+
+/// The unit of a launch's state. The signals are the first, and at least one more follows.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Parcel([u128; 4]);
 

@@ -1,17 +1,17 @@
 //! A GPU, through the CUDA driver.
 
+use super::Tray;
 use super::gpu_allocator::Allocation;
 use super::gpu_memory::{GpuMemory, Mapped};
 use super::gpu_modules::{Function, Modules};
-use super::{RESULT_BYTES, Tray};
 use crate::{DeviceInfo, Error, GpuInfo, Grid, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use std::any::Any;
 use std::sync::Arc;
 use warpq_core::Kernel;
-use warpq_core::kernel::{Arguments, Delivery, Parcel, Ptx};
-use warpq_core::platform::{Launch, Shape};
+use warpq_core::kernel::{Arguments, Errands, Parcel, Ptx, Receipt};
+use warpq_core::platform::{Flags, Launch, Shape};
 
 /// CUDA 12.0, as the driver numbers it.
 const OLDEST_DRIVER: i32 = 12_000;
@@ -123,12 +123,11 @@ impl Gpu {
         &self.tray.as_ref()[0]
     }
 
-    /// Launches, and waits for the end. Unless a lane panics, the start of the launch's state, which has
-    /// `state_bytes`, is then on the tray.
+    /// Launches, and waits for the end. There is no receipt if a lane panicked.
     ///
     /// # Safety
     /// `ptx` is that of `K`, and `launch` and `kernel` point into memory that this GPU reaches. The state
-    /// is whole parcels, and starts with the signals.
+    /// starts at its signals, and has `state_bytes` in two or more whole parcels.
     pub unsafe fn run<K: Kernel>(
         &self,
         kernel: K,
@@ -136,24 +135,30 @@ impl Gpu {
         launch: Launch,
         state_bytes: usize,
         grid: Grid,
-    ) -> Result<()> {
+    ) -> Result<Option<Receipt>> {
         let function = self.function::<K>(ptx)?;
         // A launch like this one freed it, and the next will want it zeroed.
         let spare = self.memory.allocator.take_kept(state_bytes, false);
-        let parcels = |bytes: usize| (bytes / size_of::<Parcel>()) as u32;
-        let delivery = Delivery {
-            to: self.tray().results.address(),
-            parcels: parcels(state_bytes.min(RESULT_BYTES)),
-            spare_parcels: spare.as_ref().map_or(0, |spare| parcels(spare.bytes)),
+        let receipt = &self.tray().receipt;
+        receipt.write(bytemuck::bytes_of(&Receipt::new(
+            Flags::PANICKED,
+            Parcel::default(),
+        )));
+        let errands = Errands {
+            receipt: receipt.address(),
             spare: spare.as_ref().map_or(0, |spare| spare.address) as *mut Parcel,
+            spare_parcels: spare
+                .as_ref()
+                .map_or(0, |spare| spare.bytes / size_of::<Parcel>())
+                as u32,
         };
-        // SAFETY: the caller's promise, and the tray and the spare memory have those parcels.
+        // SAFETY: the caller's promise, and nothing else uses the receipt or the spare memory.
         let ended = unsafe {
             self.launch(
                 &function,
                 Arguments {
                     launch,
-                    delivery,
+                    errands,
                     kernel,
                 },
                 grid,
@@ -168,7 +173,8 @@ impl Gpu {
                 })
             };
         }
-        ended
+        ended?;
+        Ok(Some(receipt.read()).filter(|receipt: &Receipt| !receipt.flags.has(Flags::PANICKED)))
     }
 
     /// # Safety

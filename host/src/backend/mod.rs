@@ -10,7 +10,7 @@ mod tray;
 
 pub use gpu::Gpu;
 pub use host::{Host, Workers};
-pub use tray::{RESULT_BYTES, SEED_BYTES, Tray};
+pub use tray::{SEED_BYTES, Tray};
 
 use crate::Result;
 use std::sync::atomic::AtomicU64;

@@ -1,19 +1,17 @@
 //! The few bytes that travel with every launch, without a copy of their own.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use warpq_core::kernel::{Delivery, Parcel};
+use warpq_core::kernel::Receipt;
 
 /// The most bytes of seeds that go out with a launch.
 pub const SEED_BYTES: usize = 1024;
-/// The most bytes that come back with a launch.
-pub const RESULT_BYTES: usize = Delivery::MOST_PARCELS * size_of::<Parcel>();
 
 /// Memory that the host and the device both reach. Its bytes belong to the thread with the device's turn.
 #[repr(C)]
 #[derive(Default)]
 pub struct Tray {
     pub seeds: Bytes<{ SEED_BYTES / 8 }>,
-    pub results: Bytes<{ RESULT_BYTES / 8 }>,
+    pub receipt: Bytes<{ size_of::<Receipt>() / 8 }>,
     /// The word through which the host asks a running launch to stop.
     pub request: AtomicU32,
 }
@@ -41,9 +39,8 @@ impl<const WORDS: usize> Bytes<WORDS> {
         }
     }
 
-    /// The first `len` bytes.
-    pub fn read(&self, len: usize) -> Vec<u8> {
-        let words: [u64; WORDS] = self.0.each_ref().map(|word| word.load(Relaxed));
-        bytemuck::cast_slice(&words)[..len].to_vec()
+    /// The value that fills them.
+    pub fn read<T: bytemuck::Pod>(&self) -> T {
+        bytemuck::cast(self.0.each_ref().map(|word| word.load(Relaxed)))
     }
 }

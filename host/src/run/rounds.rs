@@ -200,7 +200,7 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
             (slice.patience, Some(slice.length)),
         );
         // SAFETY: the workspace is laid out for this task and grid, and the run has checked the views.
-        let ending = unsafe {
+        let receipt = unsafe {
             match storage.audit.as_mut().map(AuditLog::ledger) {
                 Some(ledger) => state.launch(
                     &Rounds::new(workspace, seed, self.0, ledger),
@@ -216,13 +216,13 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
                 )?,
             }
         };
-        (storage.seeds, storage.status) = (0, state.read(&ending, 0, 1)?[0]);
+        (storage.seeds, storage.status) = (0, state.read(&receipt, 0, 1)?[0]);
         let progress = slice.progress;
         (progress.items, progress.queued) = (storage.status.done, storage.status.entries.into());
         (progress.peak_queue, progress.rounds) =
             (storage.status.peak.into(), storage.status.rounds);
         progress.memory = storage.bytes();
-        Ok(ending.flags)
+        Ok(receipt.flags)
     }
 }
 

@@ -1,16 +1,15 @@
 //! Finding the unvisited vertices that have a visited neighbour.
+//!
+//! Most searches end at one of a vertex's first arcs, which each lane tests for all its rows at once. The
+//! warp then shares out the unfinished lists, in waves that test more arcs of each as fewer are left.
 
 use super::visited::{Column, ROWS, Visited, each_row, has, rows_where};
 use crate::graph::Csr;
 use core::ops::Range;
 use warpq::Warp;
 
-/// The arcs of each vertex that are tested for all rows at once. Most searches end there.
+/// The arcs of each vertex that its own lane tests.
 const FIRST_PROBES: u32 = 2;
-/// The arcs of one vertex that are then tested at once.
-const PROBES: u32 = ROWS as u32;
-/// After so many of a list's arcs, the whole warp searches the rest.
-const LONG_LIST: u32 = FIRST_PROBES + 4 * PROBES;
 
 /// One sweep's view of the graph.
 #[derive(Clone, Copy)]
@@ -30,100 +29,118 @@ impl<W: Warp> Pull<'_, W> {
         let lists = each_row(|row| self.backward.arcs_if(has(rows, row), column.vertex(row)));
         let empty = rows_where(|row| lists[row].is_empty());
         let long = rows_where(|row| lists[row].len() > FIRST_PROBES as usize);
-        let sources =
-            each_row(|row| self.sources::<{ FIRST_PROBES as usize }>(lists[row].clone(), 1));
-        let found = rows_where(|row| self.any_visited(sources[row])) & !empty;
-        (found | self.search_on(column, long & !found), rows & empty)
+        let sources = each_row(|row| [0, 1].map(|probe| self.source(lists[row].clone(), probe)));
+        let mut found =
+            rows_where(|row| self.is_visited(sources[row][0]) | self.is_visited(sources[row][1]));
+        let (mut unfinished, mut tested) = (long & !found, FIRST_PROBES);
+        while self.warp.any(unfinished != 0) {
+            let wave = Self {
+                warp: self.warp.afresh(),
+                ..*self
+            }
+            .wave(column, unfinished, tested);
+            found |= wave.found;
+            unfinished &= !wave.finished;
+            tested = tested.saturating_add(wave.width);
+        }
+        (found, rows & empty)
     }
 
-    /// Collective. Goes on past the first probes. Each lane takes its `rows` one by one, at its own pace.
+    /// Collective. Tests the arcs after the first `tested` in the lists of all lanes' `rows`.
     #[inline(always)]
-    fn search_on(&self, column: Column, mut rows: u32) -> u32 {
-        let (mut found, mut tested) = (0, FIRST_PROBES);
-        while self.warp.any(rows != 0) {
-            let row = rows.trailing_zeros() % 8;
+    fn wave(&self, column: Column, rows: u32, tested: u32) -> Wave {
+        let (warp, lanes) = (self.warp, self.warp.lanes());
+        // The lists are numbered in order of lane and row.
+        let before = warp.running_sum(rows.count_ones()) - rows.count_ones();
+        let lists = warp.shuffle(before + rows.count_ones(), lanes - 1);
+        let width = (ROWS as u32 * lanes) >> lists.min(lanes).next_power_of_two().trailing_zeros();
+        let (mut wave, mut first) = (
+            Wave {
+                width,
+                found: 0,
+                finished: 0,
+            },
+            0,
+        );
+        while warp.any(first < lists) {
+            let number = first + warp.lane();
+            let owner = warp.last_lane_within(before, number);
+            let row = nth_row(
+                warp.shuffle(rows, owner),
+                number.wrapping_sub(warp.shuffle(before, owner)),
+            );
             let list = self
                 .backward
-                .arcs_if(rows != 0, column.vertex(row as usize));
+                .arcs_if(number < lists, column.of_lane(owner).vertex(row));
             let rest = list.start.saturating_add(tested)..list.end;
-            let (mut is_hit, mut is_over) =
-                (self.probe(rest.clone()), rest.len() <= PROBES as usize);
-            tested += PROBES;
-            let needs_help = !is_hit && !is_over && tested >= LONG_LIST;
-            is_hit |= self.search_together(needs_help, rest.start.saturating_add(PROBES)..rest.end);
-            is_over |= needs_help;
-            if is_hit || is_over {
-                found |= u32::from(is_hit) << row;
-                (rows, tested) = (rows & rows.wrapping_sub(1), FIRST_PROBES);
-            }
+            let hits = self.probe(rest.clone(), width);
+            let ends = hits | warp.ballot(rest.len() <= width as usize);
+            let place =
+                |row: usize| (before + (rows % (1 << row)).count_ones()).wrapping_sub(first);
+            let own =
+                |lists: u32| rows & rows_where(|row| lists.unbounded_shr(place(row)) & 1 != 0);
+            wave.found |= own(hits);
+            wave.finished |= own(ends);
+            first += lanes;
         }
-        found
+        wave
     }
 
-    /// Collective. Whether one of the first [`PROBES`] of each lane's `arcs` is from a visited vertex.
-    ///
-    /// Adjacent lanes load one list together, which takes the cache one look in place of eight.
+    /// Collective. A bit for each lane, one of whose first `width` `arcs` is from a visited vertex. Adjacent
+    /// lanes load one list together.
     #[inline(always)]
-    fn probe(&self, arcs: Range<u32>) -> bool {
+    fn probe(&self, arcs: Range<u32>, width: u32) -> u32 {
         let warp = self.warp;
-        if warp.lanes() < PROBES {
-            return arcs
-                .take(PROBES as usize)
-                .any(|arc| self.any_visited([self.backward.target(arc)]));
-        }
-        let lists_at_once = warp.lanes() / PROBES;
+        let slot = |turn: usize| turn as u32 * warp.lanes() + warp.lane();
+        let list = |turn: usize| slot(turn) >> width.trailing_zeros();
         let sources = each_row(
             #[inline(always)]
             |turn| {
-                let owner = turn as u32 * lists_at_once + warp.lane() / PROBES;
-                let [start, end] = warp.shuffle_value([arcs.start, arcs.end], owner);
-                let arc = start.saturating_add(warp.lane() % PROBES);
-                self.backward.target(if arc < end { arc } else { u32::MAX })
+                let [start, end] = warp.shuffle_value([arcs.start, arcs.end], list(turn));
+                self.source(start..end, slot(turn) & (width - 1))
             },
         );
-        let hits = rows_where(|turn| self.any_visited([sources[turn]]));
-        let of_group =
-            (0..PROBES.ilog2()).fold(hits, |hits, bit| hits | warp.shuffle_xor(hits, 1 << bit));
-        has(
-            warp.shuffle(of_group, warp.lane() % lists_at_once * PROBES),
-            (warp.lane() / lists_at_once) as usize,
+        let hits = each_row(|turn| u32::from(self.is_visited(sources[turn])) << list(turn));
+        warp.reduce(
+            hits.into_iter().fold(0, |all, hit| all | hit),
+            |all, more| all | more,
         )
     }
 
-    /// Collective. Searches the `arcs` of each lane that `needs_help`, with all lanes.
+    /// Where the arc at `place` of `arcs` comes from; or past their end, no vertex.
     #[inline(always)]
-    fn search_together(&self, needs_help: bool, arcs: Range<u32>) -> bool {
-        let warp = self.warp;
-        let (mut lanes, mut found) = (warp.ballot(needs_help), false);
-        while lanes != 0 {
-            let lane = lanes.trailing_zeros();
-            let [mut next, end] = warp.shuffle_value([arcs.start, arcs.end], lane);
-            let mut is_hit = false;
-            while warp.any(next < end && !is_hit) {
-                let sources =
-                    self.sources::<4>(next.saturating_add(warp.lane())..end, warp.lanes());
-                is_hit = warp.any(self.any_visited(sources));
-                next = next.saturating_add(4 * warp.lanes());
-            }
-            found |= is_hit && warp.lane() == lane;
-            lanes &= lanes - 1;
-        }
-        found
-    }
-
-    /// Where `N` of the `arcs`, `stride` apart, come from. Past their end the last is repeated.
-    #[inline(always)]
-    fn sources<const N: usize>(&self, arcs: Range<u32>, stride: u32) -> [u32; N] {
-        let last = arcs.end.saturating_sub(1);
-        core::array::from_fn(|probe| {
-            self.backward
-                .target(arcs.start.saturating_add(probe as u32 * stride).min(last))
+    fn source(&self, arcs: Range<u32>, place: u32) -> u32 {
+        self.backward.target(if (place as usize) < arcs.len() {
+            arcs.start + place
+        } else {
+            u32::MAX
         })
     }
 
     #[inline(always)]
-    fn any_visited<const N: usize>(&self, vertices: [u32; N]) -> bool {
-        let bits = vertices.map(|vertex| self.visited.bit(self.warp, self.earlier, vertex));
-        bits.into_iter().fold(0, |any, bit| any | bit) & 1 != 0
+    fn is_visited(&self, vertex: u32) -> bool {
+        self.visited.has(self.warp, self.earlier, vertex)
     }
+}
+
+/// What a wave did for one lane.
+struct Wave {
+    /// The arcs of each list that it tested.
+    width: u32,
+    /// The rows that have a visited neighbour.
+    found: u32,
+    /// Those, and the rows whose lists have ended.
+    finished: u32,
+}
+
+/// The one of `rows` that has so many `lower` ones.
+#[inline(always)]
+fn nth_row(rows: u32, lower: u32) -> usize {
+    [4, 2, 1].into_iter().fold(0, |row, step| {
+        if (rows % (1 << (row + step))).count_ones() <= lower {
+            row + step
+        } else {
+            row
+        }
+    })
 }

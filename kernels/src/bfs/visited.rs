@@ -20,14 +20,26 @@ pub struct Visited<'a> {
 #[derive(Clone, Copy)]
 pub struct Column {
     index: u32,
+    /// The first vertex of lane 0's.
     first_vertex: u32,
+    lane: u32,
     lanes: u32,
 }
 
 impl Column {
     #[inline(always)]
     pub fn vertex(self, row: usize) -> u32 {
-        self.first_vertex + row as u32 * self.lanes
+        self.first_vertex + row as u32 * self.lanes + self.lane
+    }
+
+    /// The column that another lane of the warp has.
+    #[inline(always)]
+    pub fn of_lane(self, lane: u32) -> Self {
+        Self {
+            index: self.index - self.lane + lane,
+            lane,
+            ..self
+        }
     }
 }
 
@@ -48,7 +60,8 @@ impl Visited<'_> {
             for tile in first..first + run {
                 act(Column {
                     index: tile * lanes + warp.lane(),
-                    first_vertex: tile * lanes * ROWS as u32 + warp.lane(),
+                    first_vertex: tile * lanes * ROWS as u32,
+                    lane: warp.lane(),
                     lanes,
                 });
             }
@@ -62,12 +75,12 @@ impl Visited<'_> {
         self.read_byte(sweeps, column.index)
     }
 
-    /// Whether `vertex` was visited after so many `sweeps`, in the lowest bit. `u32::MAX` never was.
+    /// Whether `vertex` was visited after so many `sweeps`. `u32::MAX` never was.
     #[inline(always)]
-    pub fn bit(&self, warp: impl Warp, sweeps: u32, vertex: u32) -> u32 {
+    pub fn has(&self, warp: impl Warp, sweeps: u32, vertex: u32) -> bool {
         let (lanes, rows) = (warp.lanes(), ROWS as u32);
-        self.read_byte(sweeps, vertex / (rows * lanes) * lanes + vertex % lanes)
-            >> (vertex / lanes % rows)
+        let byte = self.read_byte(sweeps, vertex / (rows * lanes) * lanes + vertex % lanes);
+        has(byte, (vertex / lanes % rows) as usize)
     }
 
     /// Sets a column as it is after so many `sweeps`.

@@ -10,16 +10,16 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 /// A vote to stop. Arrivals are counted in the bits below.
 const STOP: u64 = 1 << 48;
 
+/// In place of the time of a look, which is even: it saw a reason to stop.
+const SEEN: u32 = 1;
+
 /// One lane's handle on the launch's barrier. Make one, and keep it for the whole kernel.
 ///
 /// The kernel must be [`COOPERATIVE`](crate::Kernel::COOPERATIVE).
 pub struct GridBarrier<W> {
     warp: W,
     round: u32,
-    /// The arrivals that the next round's word will reach.
-    target: u64,
-    /// On the launch's first lane: whether it has seen a reason to stop, and when it last looked.
-    votes_to_stop: bool,
+    /// On the launch's first lane: when it last looked for a reason to stop, or [`SEEN`].
     last_look_ns: u32,
 }
 
@@ -30,8 +30,6 @@ impl<W: Warp> GridBarrier<W> {
         Self {
             warp,
             round: 0,
-            target: warp.block().count.into(),
-            votes_to_stop: false,
             last_look_ns: 0,
         }
     }
@@ -46,7 +44,6 @@ impl<W: Warp> GridBarrier<W> {
         // Brings every lane's accesses before the first lane's release.
         warp.sync_block();
         let goes_on = warp.thread() == 0 && !self.arrive_and_wait();
-        self.target += u64::from(self.round % 2 * warp.block().count);
         self.round = self.round.wrapping_add(1);
         // Passes the first lane's acquire on to the others. If it has panicked, it has no vote.
         warp.any_in_block(goes_on).then_some(()).ok_or(Interrupted)
@@ -58,22 +55,27 @@ impl<W: Warp> GridBarrier<W> {
         let warp = self.warp;
         let signals = warp.launch().signals();
         let arrivals = &signals.arrivals[self.round as usize % 2];
-        let arrival = 1 + if self.votes_to_stop { STOP } else { 0 };
+        let arrival = 1 + if self.last_look_ns == SEEN { STOP } else { 0 };
         // Pairs with the acquire below in every other block.
         warp.update(arrivals, Update::Add, arrival, Release);
-        if warp.block().index == 0 {
-            let now = warp.now() as u32;
+        if warp.block().index == 0 && self.last_look_ns != SEEN {
+            let now = warp.now() as u32 & !SEEN;
             if now.wrapping_sub(self.last_look_ns) > LOOK_PERIOD_NS as u32 {
-                self.last_look_ns = now;
                 warp.watch_host();
-                self.votes_to_stop = warp.load(&signals.flags, Relaxed) != 0;
+                self.last_look_ns = if warp.load(&signals.flags, Relaxed) == 0 {
+                    now
+                } else {
+                    SEEN
+                };
             }
         }
+        // Half of `round` wraps at 2^31, so the arrivals are compared modulo that.
+        let target = (self.round / 2 + 1).wrapping_mul(warp.block().count) << 1;
         // Unlike every other wait, this one outlasts an ordinary stop: all blocks are on their way.
         let mut polls = 0_u32;
         loop {
             // An acquire on each poll would keep emptying the cache of the blocks that still work.
-            if warp.load(arrivals, Relaxed) % STOP >= self.target {
+            if (warp.load(arrivals, Relaxed) as u32) << 1 == target {
                 // Pairs with the release above in every other block.
                 return warp.load(arrivals, Acquire) >= STOP;
             }

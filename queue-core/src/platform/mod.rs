@@ -211,9 +211,8 @@ pub trait Warp: Copy + sealed::Sealed {
         self.store(atom, value, Relaxed);
     }
 
-    /// Collective. This same handle. What is computed from it in a long loop is not hoisted out, where it would hold
-    /// registers throughout.
-    #[doc(hidden)]
+    /// Collective. This same handle. What is computed from it in a long loop is not hoisted out,
+    /// where it would hold registers throughout.
     #[inline(always)]
     fn afresh(self) -> Self {
         self
@@ -340,6 +339,17 @@ pub trait Warp: Copy + sealed::Sealed {
             }
         }
         value
+    }
+
+    /// Collective. The last lane whose `start` is at most this lane's `number`, where starts never fall
+    /// from lane to lane. With running sums as starts, it finds whose work a number is.
+    #[inline(always)]
+    fn last_lane_within(self, start: u32, number: u32) -> u32 {
+        let mut lane = 0;
+        for bit in (0..self.lanes().trailing_zeros()).rev() {
+            lane |= u32::from(self.shuffle(start, lane | 1 << bit) <= number) << bit;
+        }
+        lane
     }
 
     /// Stops the launch: every wait soon ends with [`Interrupted`]. This is how a kernel closes its

@@ -125,7 +125,12 @@ fn retry<T: Pod, K: TryKind, W: Warp>(
             if let Ok(next) = reached {
                 reached = K::try_transfer(port, operation, next..count);
             }
-            !reached.is_ok_and(|next| next < count)
+            let is_short = reached.is_ok_and(|next| next < count);
+            if is_short {
+                // Even the first polls of a crowd would keep the other side from the counters.
+                warp.pause(u32::BITS, crowd_pause_ns(warp) / 4);
+            }
+            !is_short
         },
     )?;
     reached.map(drop)

@@ -43,12 +43,12 @@ pub struct Order {
     pub limit: u32,
     /// The steps of a deep pass, or the sweeps so far.
     pub count: u32,
-    /// The input's least priority, and the distance to its greatest.
+    /// The input's least priority, its greatest, and the base of its histogram.
     pub least: f32,
-    pub spread: f32,
+    pub most: f32,
+    pub base: f32,
     /// The window of a deep pass, or the budget of a selection.
     pub bound: f32,
-    unused: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -180,7 +180,12 @@ impl Captain {
                 Flags::GROW
             });
         }
-        (self.order.least, self.order.spread) = (totals.least(), totals.spread());
+        self.order = Order {
+            base: self.order.least,
+            least: totals.least(),
+            most: f32::from_bits(totals.most),
+            ..self.order
+        };
         if task.prefers_sweep(Outlook {
             waiting: totals.indices,
             done: self.status.done,

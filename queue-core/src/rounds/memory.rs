@@ -2,6 +2,7 @@
 
 use super::Span;
 use super::captain::Captain;
+use super::histogram::{BINS, Histogram};
 use super::pile::{Meter, Pile, Totals};
 use crate::platform::{Shape, local_stride};
 use bytemuck::{Pod, Zeroable};
@@ -14,8 +15,6 @@ pub const PILES: usize = 3;
 pub(super) const ROWS: usize = 8;
 /// The indices of an entry that a deep step runs, and the pieces that it cuts the rest into.
 pub(super) const FAN: u32 = 4;
-/// The bins of the histogram of priorities.
-pub(super) const BINS: u32 = 256;
 
 /// The meters of a launch: zeroed. Rounds take turns with them, so that one can be cleared while
 /// another is read and a third is added to.
@@ -23,6 +22,7 @@ pub(super) const BINS: u32 = 256;
 pub struct Meters {
     pub(super) outputs: [Meter; 3],
     pub(super) selections: [Meter; 3],
+    pub(super) histograms: [Histogram; 3],
 }
 
 /// What a launch leaves for the host.
@@ -191,6 +191,8 @@ pub(super) mod shared {
     pub const CAPTAIN: u32 = 0;
     /// The lengths of the queue on three steps in turn.
     pub const LENGTHS: u32 = CAPTAIN + size_of::<Captain>().next_multiple_of(16) as u32;
+    /// A selection's threshold.
+    pub const THRESHOLD: u32 = LENGTHS + 12;
     /// For each warp a record of [`Totals`], then the part of a cursor that it asks for and is given.
     pub const WARPS: u32 = LENGTHS + 16;
     pub const RECORD: u32 = local_stride::<Totals>();

@@ -16,6 +16,7 @@
 mod captain;
 mod crew;
 mod deep;
+mod histogram;
 mod memory;
 mod pile;
 mod select;
@@ -102,23 +103,23 @@ impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
             )
         };
         let mut barrier = GridBarrier::new(warp);
-        let is_captain = warp.thread() == 0;
-        if is_captain {
+        if warp.thread() == 0 {
             // SAFETY: only this lane writes it, and a barrier precedes the reads.
             unsafe { warp.write_shared(shared::CAPTAIN, Captain::new(&self.workspace)) };
         }
-        // Brings the captain's first order before the others' reads.
+        histogram::prepare_block(warp);
+        // Brings the captain's first order and the zeroed bins before their use.
         warp.sync_block();
         loop {
-            let warp = warp.afresh();
-            // SAFETY: behind a barrier. The captain's state starts with its order.
-            let order: Order = unsafe { warp.read_shared(shared::CAPTAIN) };
+            let (warp, order) = Self::next_order(warp);
             if warp.any(order.pass == pass::LEAVE) {
                 return;
             }
             self.make_pass(warp, order);
+            let warp = warp.afresh();
             // An ordinary stop is only noted, since the round has to be finished.
             let is_stopping = barrier.sync().is_err();
+            let is_captain = warp.thread() == 0;
             if is_captain {
                 self.advance(warp, is_stopping);
             }
@@ -131,18 +132,31 @@ impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
 }
 
 impl<T: Ordered, A: Witness> Rounds<T, A> {
+    /// Collective. The captain's order, and a handle from which nothing has been computed yet.
+    #[inline(always)]
+    fn next_order<W: Warp>(warp: W) -> (W, Order) {
+        let warp = warp.afresh();
+        // SAFETY: the captain's state starts with its order, and barriers separate this from its writes.
+        (warp, unsafe { warp.read_shared(shared::CAPTAIN) })
+    }
+
     /// Collective of the whole block.
     #[inline(always)]
     fn make_pass<W: Warp>(&self, warp: W, order: Order) {
-        let (crew, task, workspace) = (
-            Crew {
-                warp,
-                task: &self.task,
-                witness: &self.witness,
-            },
-            &self.task,
-            &self.workspace,
-        );
+        let (task, workspace) = (&self.task, &self.workspace);
+        // A sweep comes before all else, so that it has the registers to itself.
+        let (swept, (warp, order)) = match warp.any(order.pass == pass::SWEEP) {
+            true => (
+                task.sweep(warp, order.least, order.count),
+                Self::next_order(warp),
+            ),
+            false => ((0, 0), (warp, order)),
+        };
+        let crew = Crew {
+            warp,
+            task,
+            witness: &self.witness,
+        };
         let (meters, meter) = (workspace.meters(), order.meter as usize % 3);
         let input = Input {
             pile: workspace.pile(order.input),
@@ -155,7 +169,12 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
             &meters.outputs[meter],
             Shelf::stage::<Wire<T, A>>(warp.shape(), warp.block().warp),
             order.limit,
-        );
+        )
+        .counting(&meters.histograms[meter], order.least);
+        if warp.any(warp.block().index == warp.block().count - 1) {
+            // The last round has read it, and the next will add to it.
+            meters.histograms[(meter + 1) % 3].clear(warp);
+        }
         let is = |pass: u32| warp.any(order.pass == pass);
         if is(pass::WIDE) {
             crew.run_wide(input, &mut output);
@@ -169,12 +188,11 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
                 Shelf::selection_stage::<Wire<T, A>>(warp.shape(), warp.block().warp),
                 u32::MAX,
             );
-            let threshold = crew.threshold(input, order.least, order.spread, order.bound);
+            let threshold = crew.threshold(&meters.histograms[(meter + 2) % 3], order);
             crew.select(input, threshold, &mut chosen, &mut output);
             chosen.finish();
         } else if is(pass::SWEEP) {
-            let (entries, indices) = task.sweep(warp, order.least, order.count);
-            (output.totals.entries, output.totals.indices) = (entries, indices.into());
+            (output.totals.entries, output.totals.indices) = (swept.0, swept.1.into());
         } else if is(pass::CLOSE_SWEEPS) {
             task.close_sweeps(warp, order.least, order.count, |item| {
                 crew.keep(item, &mut output)

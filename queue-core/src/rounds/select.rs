@@ -1,72 +1,31 @@
 //! Choosing the most urgent entries of a pile, up to a budget of indices. There is no bucket width: the
-//! threshold comes from a histogram of a sample, which every block makes for itself.
+//! threshold comes from the pile's histogram.
 
+use super::captain::Order;
 use super::crew::{Crew, Input, Output, Wire};
-use super::memory::{BINS, shared};
+use super::histogram::Histogram;
+use super::memory::shared;
 use super::pile::Entry;
 use super::{Ordered, Witness};
 use crate::Warp;
 
-/// A bin is an eighth of an octave of the distance from the least priority.
-const BIN_BITS: u32 = 20;
-
 impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
-    /// Collective of the whole block. The priority up to which `input` has about `budget` indices.
+    /// Collective of the whole block. The priority up to which the input has about the order's budget. It
+    /// takes in the most urgent entry at least.
     #[inline(always)]
-    pub fn threshold(&self, input: Input<Wire<T, A>>, least: f32, spread: f32, budget: f32) -> f32 {
+    pub fn threshold(&self, input: &Histogram, order: Order) -> f32 {
         let warp = self.warp;
-        let (bins, samples) = (
-            BINS.min(8 * warp.shape().page),
-            input.entries.min(8 * warp.shape().page),
-        );
-        let top = spread.to_bits() >> BIN_BITS;
-        let bin_at = |bin: u32| shared::HISTOGRAM + 4 * bin;
-        let own = |count: u32| {
-            core::iter::successors(Some(warp.thread()), |number| Some(number + warp.threads()))
-                .take_while(move |number| *number < count)
-        };
-        for bin in own(bins) {
-            // SAFETY: each bin is one lane's, and the last reads are behind a barrier.
-            unsafe { warp.write_shared(bin_at(bin), 0_u32) };
-        }
-        // Brings the zeros before the additions.
-        warp.sync_block();
-        for sample in own(samples) {
-            let entry = input.pile.read(
-                warp,
-                (u64::from(sample) * u64::from(input.entries) / u64::from(samples.max(1))) as u32,
-            );
-            if !self.task.is_stale(A::item(entry.wire)) {
-                let below_top =
-                    top.saturating_sub((self.priority(entry) - least).to_bits() >> BIN_BITS);
-                // SAFETY: a bin, to which lanes only add. The cap keeps the sum from wrapping.
-                unsafe {
-                    warp.add_shared(
-                        bin_at((bins - 1).saturating_sub(below_top)),
-                        entry.span.len().min(1 << 23),
-                    )
-                };
+        if warp.any(warp.block().warp == 0) {
+            let threshold = input.threshold(warp, order.base, order.most, order.bound as u32);
+            if warp.is_leader() {
+                // SAFETY: only this lane writes it, and the last reads are behind a barrier.
+                unsafe { warp.write_shared(shared::THRESHOLD, threshold.max(order.least)) };
             }
         }
-        // Brings the additions before the reads.
+        // Brings the first lane's write before the others' reads.
         warp.sync_block();
-        let sampled_budget = (budget * samples as f32 / input.entries as f32) as u32;
-        let (mut within, mut sum) = (0, 0);
-        for row in 0..bins / warp.lanes() {
-            // SAFETY: a bin, which no lane writes any more.
-            let through = sum
-                + warp.running_sum(unsafe {
-                    warp.read_shared(bin_at(row * warp.lanes() + warp.lane()))
-                });
-            within += warp.ballot(through <= sampled_budget).count_ones();
-            sum = warp.shuffle(through, warp.lanes() - 1);
-        }
-        // The bin that passes the budget is taken too, so something always is.
-        match (top + within + 2).checked_sub(bins) {
-            _ if within + 1 >= bins => f32::MAX,
-            Some(next_bin) => least + f32::from_bits((next_bin << BIN_BITS).saturating_sub(1)),
-            None => least,
-        }
+        // SAFETY: behind that barrier.
+        unsafe { warp.read_shared(shared::THRESHOLD) }
     }
 
     /// Collective. Moves the entries up to `threshold` to `chosen` and the others to `output`, and drops

@@ -64,7 +64,7 @@ impl Strategy {
         if totals.indices
             <= NARROW
                 .min(totals.ran / 8)
-                .min(u64::from(FAN) * u64::from(totals.entries))
+                .min(HUB_INDICES * u64::from(totals.entries))
         {
             return Round::Deep {
                 window: f32::MAX,

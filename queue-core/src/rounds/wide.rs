@@ -116,10 +116,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
                 let number = numbers
                     .start
                     .wrapping_add(offset(row).min(numbers.len().wrapping_sub(1)));
-                let mut owner = 0;
-                for bit in (0..warp.lanes().trailing_zeros()).rev() {
-                    owner |= u32::from(warp.shuffle(before, owner | 1 << bit) <= number) << bit;
-                }
+                let owner = warp.last_lane_within(before, number);
                 let (wire, index) = (
                     warp.shuffle_value(wire, owner),
                     warp.shuffle(first_index, owner).wrapping_add(number),

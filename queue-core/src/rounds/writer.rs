@@ -2,6 +2,7 @@
 //!
 //! All methods are collectives of the warp.
 
+use super::histogram::{self, Histogram};
 use super::memory::{Shelf, WARPS_PER_BLOCK, shared};
 use super::pile::{Entry, Meter, Pile, Totals};
 use crate::Warp;
@@ -13,6 +14,8 @@ pub struct Writer<'a, Wire, W> {
     meter: &'a Meter,
     stage: Shelf,
     staged: u32,
+    /// Where the entries are counted, and from what base; but not those of a selection.
+    histogram: Option<(&'a Histogram, f32)>,
     /// Past this many entries the pile is nearly full.
     limit: u32,
     /// Whether an append has passed the limit. The pass must then hand its input on without running it.
@@ -30,9 +33,19 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
             meter,
             stage,
             staged: 0,
+            histogram: None,
             limit,
             is_full: false,
             totals: Totals::default(),
+        }
+    }
+
+    /// This writer, counting its entries in `histogram`.
+    #[inline(always)]
+    pub fn counting(self, histogram: &'a Histogram, base: f32) -> Self {
+        Self {
+            histogram: Some((histogram, base)),
+            ..self
         }
     }
 
@@ -47,6 +60,9 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
             unsafe {
                 warp.write_shared(wire, entry.wire);
                 warp.write_shared(span, entry.span);
+            }
+            if let Some((_, base)) = self.histogram {
+                histogram::count(warp, priority, base, entry.span.len());
             }
             self.totals.indices += u64::from(entry.span.len());
             self.totals.not_least = self.totals.not_least.max(!priority.to_bits());
@@ -79,8 +95,11 @@ impl<'a, Wire: Pod, W: Warp> Writer<'a, Wire, W> {
                 warp.write_shared(record(warp.block().warp) + shared::CLAIM, claim);
             }
         }
-        // Brings the records before the first lane's reads.
+        // Brings the records and the counts before their reads.
         warp.sync_block();
+        if let Some((histogram, _)) = self.histogram {
+            histogram.gather(warp);
+        }
         if warp.thread() == 0 {
             // SAFETY: between the two barriers only this lane uses the records.
             unsafe { self.claim_for_block(record) };

@@ -15,7 +15,7 @@ const PERIOD_NS: u32 = 8_000;
 const LONGEST_STRIDE: u32 = 32;
 /// A step of so many periods is far slower than sharing.
 const SLOW_PERIODS: u32 = 16;
-/// A warp with a backlog of more steps than this could use help.
+/// A warp with a backlog of more steps than this could use help, and with slow steps sooner.
 const SWAMPED_STEPS: u32 = 4;
 
 pub struct Pace {
@@ -106,7 +106,8 @@ impl Pace {
         }
         self.others_wait = warp.any(has_waiters(glance.head, glance.tail));
         self.periods = self.lap(warp) / PERIOD_NS;
-        if backlog > SWAMPED_STEPS * warp.lanes() && !self.others_wait {
+        let steps = if self.is_slow() { 1 } else { SWAMPED_STEPS };
+        if backlog > steps * warp.lanes() && !self.others_wait {
             call_reserves(warp, workspace, self.periods.max(1));
         }
         self.stride = match self.periods {

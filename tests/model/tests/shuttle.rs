@@ -187,7 +187,11 @@ fn a_search_pulls_with_any_width_of_warp() {
         let vertices = rng.u32(80..300);
         let mut arcs = Vec::from_iter((vertices - 20..vertices).map(|vertex| (0, vertex)));
         for _ in 0..3 * vertices {
-            let busy = [rng.u32(1..4), rng.u32(1..vertices), rng.u32(vertices - 20..vertices)];
+            let busy = [
+                rng.u32(1..4),
+                rng.u32(1..vertices),
+                rng.u32(vertices - 20..vertices),
+            ];
             arcs.push((busy[rng.usize(..3)], rng.u32(1..vertices)));
         }
         let direction = [Direction::Directed, Direction::Undirected][rng.usize(..2)];
@@ -195,6 +199,9 @@ fn a_search_pulls_with_any_width_of_warp() {
         let on_device = DeviceGraph::new(&Device::model(interrupted_model(rng)), &graph).unwrap();
         let mut bfs = Bfs::new(on_device.view()).unwrap();
         bfs.search(0, &Options::default()).unwrap();
-        assert_eq!(bfs.depths().to_vec().unwrap(), reference::bfs_depths(&graph, 0));
+        assert_eq!(
+            bfs.depths().to_vec().unwrap(),
+            reference::bfs_depths(&graph, 0)
+        );
     });
 }

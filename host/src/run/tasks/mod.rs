@@ -60,7 +60,7 @@ impl<T: CompiledTask> Job for T {
         );
         let state = slice.state;
         // SAFETY: the workspace is laid out for this task and grid, and the run has checked the views.
-        let ending = unsafe {
+        let receipt = unsafe {
             match storage.audit.as_mut().map(AuditLog::ledger) {
                 Some(ledger) => state.launch(
                     &Scheduler::new(workspace, Audited { ledger, task: self }),
@@ -71,11 +71,11 @@ impl<T: CompiledTask> Job for T {
                 None => state.launch(&Scheduler::new(workspace, self), T::plain(), grid, limits)?,
             }
         };
-        storage.regather(state, &ending, slice.progress, |bytes| {
+        storage.regather(state, &receipt, slice.progress, |bytes| {
             *slice.output = slice.output.merge(bytemuck::pod_read_unaligned(
                 &bytes[..size_of::<T::Output>()],
             ));
         })?;
-        Ok(ending.flags)
+        Ok(receipt.flags)
     }
 }

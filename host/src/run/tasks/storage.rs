@@ -3,10 +3,11 @@
 use super::pool::Pool;
 use crate::backend::SEED_BYTES;
 use crate::launch::WARPS_PER_BLOCK;
-use crate::launch_state::{Ending, LaunchState};
+use crate::launch_state::LaunchState;
 use crate::memory::Block;
 use crate::run::job::{Allowance, FIRST_IDS, Storage};
 use crate::{AuditLog, Device, Grid, Options, Progress, Result};
+use warpq_core::kernel::Receipt;
 use warpq_core::platform::Flags;
 use warpq_core::scheduler::{Control, Geometry, Slot, Stack, Summary, Tallies, Workspace};
 
@@ -155,24 +156,24 @@ impl TaskStorage {
     pub(super) fn regather(
         &mut self,
         state: &LaunchState,
-        ending: &Ending,
+        receipt: &Receipt,
         progress: &mut Progress,
         mut merge: impl FnMut(&[u8]),
     ) -> Result<()> {
-        let tallies: Tallies<u32> = state.read(ending, 0, 1)?[0];
+        let tallies: Tallies<u32> = state.read(receipt, 0, 1)?[0];
         let reports: Vec<u8> = state.read(
-            ending,
+            receipt,
             size_of_val(&tallies),
             tallies.reported as usize * self.geometry.report_bytes,
         )?;
         // A full slot counts as pending, so a finished launch has none.
-        let slots = if ending.flags.has(Flags::FINISHED) {
+        let slots = if receipt.flags.has(Flags::FINISHED) {
             0
         } else {
             slot_count(self.grid)
         };
         let ring: Vec<u8> = state.read(
-            ending,
+            receipt,
             slots_offset(self.grid, self.geometry),
             slots * size_of::<Slot>(),
         )?;
@@ -199,7 +200,7 @@ impl TaskStorage {
         stacks.extend(unclaimed);
 
         self.loose_seeds = Default::default();
-        self.shortage = ending.flags;
+        self.shortage = receipt.flags;
         progress.queued = self.entries(self.pool.live());
         progress.memory = self.bytes();
         Ok(())

@@ -1,10 +1,10 @@
 //! The CUDA platform.
 //!
-//! A block's shared memory is [`HEADER_BYTES`] for the panic handler and the `delivery`, then the kernel's block memory,
+//! A block's shared memory is [`HEADER_BYTES`] for the panic handler and the `errands`, then the kernel's block memory,
 //! then each warp's local memory.
 
 pub(crate) mod atomic;
-mod delivery;
+mod errands;
 pub(crate) mod math;
 mod runtime;
 mod shared;
@@ -55,15 +55,15 @@ const ALL_LANES: u32 = u32::MAX;
 #[inline(always)]
 pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
     // SAFETY: the comment is no instruction, the header is reserved, all threads are here, and the
-    // caller answers for the delivery.
+    // caller answers for the errands.
     unsafe {
         asm!("// warpq layout {}", const K::LAYOUT, options(nomem, nostack));
         if thread_index() == 0 {
             let signals = core::ptr::from_ref(arguments.launch.signals());
             shared::write(shared::start(), signals as u64);
-            delivery::prepare();
+            errands::prepare();
         }
-        delivery::wipe_spare(arguments.delivery);
+        errands::wipe_spare(arguments.errands);
         block_barrier(0);
     }
     let block_bytes = K::block_bytes(Shape::CUDA).next_multiple_of(16);
@@ -72,7 +72,7 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
     let warp = Cuda {
         launch: arguments.launch,
         lane: 0,
-        in_block: 0,
+        block: block_with(0),
         local: 0,
         shared: shared::start() + HEADER_BYTES,
     };
@@ -83,11 +83,11 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
             shared::start() + HEADER_BYTES + block_bytes + in_block * local_bytes,
             0,
         ),
-        in_block,
+        block: block_with(in_block),
         ..warp
     });
     // SAFETY: the caller's promise, and the lane ends here.
-    unsafe { delivery::leave(arguments.launch.signals(), arguments.delivery) };
+    unsafe { errands::leave(arguments.launch.signals(), arguments.errands) };
 }
 
 /// The calling lane of a kernel that is not warpq's, such as one in CUDA C++.
@@ -100,18 +100,35 @@ pub unsafe fn foreign(launch: Launch) -> impl Warp {
     Cuda {
         launch,
         lane: thread_index() % 32,
-        in_block: thread_index() / 32,
+        block: block_with(thread_index() / 32),
         local: 0,
         shared: 0,
     }
+}
+
+#[inline(always)]
+fn block_with(warp: u32) -> Block {
+    Block {
+        index: block_index(),
+        count: grid_blocks(),
+        warp,
+        warps: block_threads() / 32,
+    }
+}
+
+/// `value`, of which LLVM then knows nothing.
+#[inline(always)]
+fn opaque(mut value: u32) -> u32 {
+    // SAFETY: the move changes nothing.
+    unsafe { asm!("mov.b32 {0}, {0};", inout(reg32) value, options(nomem, nostack)) };
+    value
 }
 
 #[derive(Clone, Copy)]
 struct Cuda {
     launch: Launch,
     lane: u32,
-    /// This warp's number in its block.
-    in_block: u32,
+    block: Block,
     /// The address of this warp's part of shared memory.
     local: u32,
     /// The address of its block's part.
@@ -155,12 +172,7 @@ impl Warp for Cuda {
 
     #[inline(always)]
     fn block(self) -> Block {
-        Block {
-            index: block_index(),
-            count: grid_blocks(),
-            warp: self.in_block,
-            warps: block_threads() / 32,
-        }
+        self.block
     }
 
     #[inline(always)]
@@ -234,7 +246,12 @@ impl Warp for Cuda {
     fn afresh(self) -> Self {
         Self {
             lane: self.shuffle(self.lane, self.lane),
-            in_block: self.shuffle(self.in_block, 0),
+            block: Block {
+                index: opaque(block_index()),
+                count: opaque(grid_blocks()),
+                warp: self.shuffle(self.block.warp, 0),
+                warps: opaque(block_threads()) / 32,
+            },
             local: self.shuffle(self.local, 0),
             shared: self.shuffle(self.shared, 0),
             ..self
