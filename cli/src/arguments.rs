@@ -39,6 +39,9 @@ pub struct Limits {
     /// The most memory that the queue may grow to [default: a share of what is free]
     #[arg(long, value_name = "BYTES", value_parser = count::<usize>)]
     pub memory_limit: Option<usize>,
+    /// Write a timeline of busy warps and waiting items, which Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<std::path::PathBuf>,
 }
 
 #[derive(Clone, Copy)]

@@ -6,9 +6,11 @@ use crate::output::{Record, note};
 use anyhow::{Context, Result, ensure};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use warpq::{Cancel, Device, Options, Progress};
+use warpq::{Cancel, Device, Options, Progress, Trace};
+use warpq_workloads::graph::write_file;
 
 /// How long a run has to stop after Ctrl-C before the program just exits, as it must while it reads
 /// a file.
@@ -20,11 +22,16 @@ pub struct Session {
     pub options: Options,
     repeat: Option<u32>,
     json: bool,
+    trace_file: Option<PathBuf>,
     spinner: ProgressBar,
 }
 
 impl Session {
     pub fn start(common: &Common, limits: &Limits) -> Result<Self> {
+        ensure!(
+            limits.trace.as_ref().is_none_or(|path| path != "-"),
+            "--trace and the result would both go to standard output; give --trace a file"
+        );
         let cancel = Cancel::new();
         let on_interrupt = cancel.clone();
         ctrlc::set_handler(move || {
@@ -61,12 +68,14 @@ impl Session {
             timeout: limits.timeout,
             cancel: Some(cancel),
             progress: std::io::stderr().is_terminal().then(|| Arc::new(show) as _),
+            trace: limits.trace.as_ref().map(|_| Trace::new()),
         };
         Ok(Self {
             device,
             options,
             repeat: common.repeat,
             json: common.json,
+            trace_file: limits.trace.clone(),
             spinner,
         })
     }
@@ -78,9 +87,24 @@ impl Session {
         if !self.spinner.is_hidden() {
             self.spinner.enable_steady_tick(Duration::from_millis(200));
         }
-        let results = (0..self.repeat.unwrap_or(usual)).map(|_| run()).collect();
+        let results: Result<_> = (0..self.repeat.unwrap_or(usual)).map(|_| run()).collect();
         self.spinner.finish_and_clear();
-        results
+        // The timeline of a run that was stopped is written too.
+        let written = self.write_trace();
+        results.and_then(|results| written.map(|()| results))
+    }
+
+    fn write_trace(&self) -> Result<()> {
+        if let (Some(path), Some(trace)) = (&self.trace_file, &self.options.trace) {
+            write_file(path, |file| trace.write_json(file))?;
+            if trace.dropped() > 0 {
+                note(format_args!(
+                    "note: the timeline had no room for {} events",
+                    trace.dropped()
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Repeats a run that gives an answer, its time and its details. The answer must not change. Returns

@@ -85,6 +85,21 @@ impl AuditLog {
         })
     }
 
+    /// One that records nothing, for a run that is only traced.
+    pub(crate) fn off(device: &Device) -> Result<Self> {
+        Ok(Self {
+            layout: Vec::new(),
+            series: device.zeros(0)?,
+            counters: device.zeros(0)?,
+            bitmap: device.zeros(0)?,
+            findings: device.zeros(0)?,
+        })
+    }
+
+    pub(crate) fn is_on(&self) -> bool {
+        !self.layout.is_empty()
+    }
+
     /// Lends it to a kernel.
     pub fn ledger(&mut self) -> Ledger<'_> {
         Ledger::new(

@@ -69,6 +69,8 @@ mod resident;
 #[cfg(not(target_os = "cuda"))]
 mod run;
 #[cfg(not(target_os = "cuda"))]
+mod timeline;
+#[cfg(not(target_os = "cuda"))]
 mod turns;
 
 on_the_host! {
@@ -81,6 +83,7 @@ on_the_host! {
     pub use owned_list::{EventLog, List};
     pub use owned_queue::Queue;
     pub use resident::{Pending, Service, ServiceOptions, ServiceReport};
+    pub use timeline::{Trace, TraceSample};
     pub use cudarc;
     pub use run::{Background, InRounds, Job, Options, Progress, Report, Run};
 }

@@ -96,7 +96,7 @@ fn link(role: Role, Instance { name, ty }: &Instance) -> TokenStream {
             quote!(rounds::CompiledOrdered),
             with_audit(
                 quote!(::warpq::rounds::Rounds<#ty, ()>),
-                quote!(::warpq::rounds::Rounds<#ty, ::warpq::audit::Ledger<'_>>),
+                quote!(::warpq::rounds::Rounds<#ty, ::warpq::audit::Instruments<'_>>),
             ),
         ),
         Role::Service => (

@@ -32,6 +32,7 @@ pub mod rounds;
 pub mod scheduler;
 pub mod service;
 pub mod task;
+pub mod trace;
 pub mod view;
 
 pub use bytemuck;

@@ -23,6 +23,12 @@ impl<'a, T: Pod + Send + Sync> Appender<'a, T> {
         Self { records, cursor }
     }
 
+    /// The records that it holds when full.
+    #[inline(always)]
+    pub fn capacity(&self) -> usize {
+        self.records.len()
+    }
+
     /// Appends a record, from any lane. Returns `false` if the list is full; the host is told too.
     #[inline(always)]
     pub fn push(&self, record: T) -> bool {

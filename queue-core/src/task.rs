@@ -32,6 +32,13 @@ pub trait Task: Param {
         const { assert!(!Self::RANGES, "a task with ranges must define `child`") };
         parent
     }
+
+    /// Where the scheduler logs its timeline.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn tracer(&self) -> Option<crate::trace::Tracer<'_>> {
+        None
+    }
 }
 
 /// What a running task can ask of the scheduler. No method is a collective: call them from any

@@ -1,8 +1,9 @@
 //! The audit passes what is right and names what is wrong.
 
 use crate::by_device;
-use warpq::audit::{Audited, Tagged};
-use warpq::{AuditLog, Device, Options, Result};
+use warpq::audit::{Audited, Instruments, Tagged};
+use warpq::trace::Tracer;
+use warpq::{AuditLog, Device, EventLog, Options, Result};
 use warpq_tests::sabotage::Saboteur;
 use warpq_tests::shapes::{Shape, Shapes};
 use warpq_workloads::stress::{Fault, Stress, Subject};
@@ -93,8 +94,14 @@ fn a_task_that_is_mistreated_fails_its_audit(device: &Device) -> Result<()> {
         (1, 1, [0, 0, 120]),
     ] {
         let mut log = AuditLog::with_room(device, 2, 256)?;
+        let mut no_events = EventLog::new(device, 0)?;
         let victim = Audited {
-            ledger: log.ledger(),
+            instruments: Instruments {
+                ledger: log.ledger(),
+                tracer: Tracer {
+                    log: no_events.appender(),
+                },
+            },
             task: Shapes {
                 table: table.view(),
             },

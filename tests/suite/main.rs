@@ -35,6 +35,7 @@ mod queues;
 mod scheduler;
 mod soak;
 mod stopping;
+mod trace;
 mod workloads;
 
 use warpq::{Device, Options, Report, Result, Run, Total};

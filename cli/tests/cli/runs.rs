@@ -170,3 +170,16 @@ fn bench_reports_a_figure() {
             .all(|result| result["value"].as_f64() > Some(0.0))
     );
 }
+
+#[test]
+fn a_run_that_times_out_leaves_its_trace() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("trace.json");
+    let output = warpq("uts T1XL --device cpu --timeout 0.2 --trace")
+        .arg(&path)
+        .output();
+    ended(output.unwrap(), 2);
+    let trace: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let mut events = trace["traceEvents"].as_array().unwrap().iter();
+    assert!(events.any(|event| event["args"]["busy"].as_u64() > Some(0)));
+}

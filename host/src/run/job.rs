@@ -1,15 +1,13 @@
 //! What a [`Run`](super::Run) needs of a scheduler.
 
+use super::instruments::Instruments;
 use super::{Options, Progress};
 use crate::cancel::Patience;
 use crate::launch_state::LaunchState;
-use crate::{AuditLog, Device, Error, Grid, Result};
+use crate::{Device, Error, Grid, Result};
 use std::time::Duration;
 use warpq_core::platform::Flags;
 use warpq_core::{Output, Param};
-
-/// The ids that each of the audit's series has room for at first.
-pub const FIRST_IDS: u64 = 1 << 16;
 
 /// What a device can run: a [`Task`](trait@crate::Task), or an [`Ordered`](crate::Ordered) task in
 /// [`InRounds`](crate::InRounds).
@@ -41,7 +39,7 @@ pub trait Storage: Send {
     fn has_items(&self) -> bool;
     /// The zeroed bytes that each launch needs.
     fn state_bytes(&self) -> usize;
-    fn audit(&self) -> Option<&AuditLog>;
+    fn instruments(&mut self) -> Option<&mut Instruments>;
     /// Frees or allocates what the next launch needs. At the limit it fails and keeps every item.
     fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()>;
 }

@@ -4,6 +4,7 @@
 //! taking turns.
 
 mod background;
+mod instruments;
 mod job;
 mod options;
 mod rounds;
@@ -16,7 +17,8 @@ pub use rounds::InRounds;
 
 use crate::cancel::Patience;
 use crate::launch_state::LaunchState;
-use crate::{AuditLog, AuditReport, Device, Error, Grid, Result, StopReason};
+use crate::{AuditReport, Device, Error, Grid, Result, StopReason};
+use instruments::Instruments;
 use job::{Slice, Storage};
 use std::time::Duration;
 use warpq_core::Output;
@@ -99,8 +101,11 @@ impl<T: Job> Run<T> {
             }
             patience.check().map_err(|reason| self.stopped(reason))?;
             let (flags, time) = device.timed(|| self.run_slice(&patience))?;
-            drop(turn);
             self.progress.time += time;
+            self.instruments()
+                .map(|instruments| instruments.collect(time))
+                .transpose()?;
+            drop(turn);
             if self.is_finished() {
                 break;
             }
@@ -178,10 +183,18 @@ impl<T: Job> Run<T> {
         Ok(flags)
     }
 
-    fn report(&self) -> Result<Report<T::Output>> {
-        let audit = match &self.storage {
-            Some(storage) => storage.audit().map(AuditLog::report).transpose()?,
-            None => self.options.audit.then(AuditReport::default),
+    fn instruments(&mut self) -> Option<&mut Instruments> {
+        self.storage.as_mut()?.instruments()
+    }
+
+    fn report(&mut self) -> Result<Report<T::Output>> {
+        let audit = match self
+            .instruments()
+            .filter(|instruments| instruments.audit.is_on())
+        {
+            Some(instruments) => Some(instruments.audit.report()?),
+            // A run with no seeds has no memory.
+            None => (self.options.audit && self.storage.is_none()).then(AuditReport::default),
         };
         let mut totals = self.progress;
         if let Some(audit) = &audit {

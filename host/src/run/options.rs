@@ -1,6 +1,6 @@
 //! What goes into a run and what comes out.
 
-use crate::{AuditReport, Cancel};
+use crate::{AuditReport, Cancel, Trace};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,6 +32,15 @@ pub struct Options {
     pub cancel: Option<Cancel>,
     /// Called between slices.
     pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    /// Collects a timeline of the run. Fixed when the run starts.
+    pub trace: Option<Trace>,
+}
+
+impl Options {
+    /// Whether the run takes its task's instrumented entry point.
+    pub(super) fn is_instrumented(&self) -> bool {
+        self.audit || self.trace.is_some()
+    }
 }
 
 /// How far a run has got.

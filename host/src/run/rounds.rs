@@ -1,10 +1,11 @@
 //! The host's side of rounds.
 
-use super::job::{Allowance, FIRST_IDS, Job, Slice, Storage};
+use super::job::{Allowance, Job, Slice, Storage};
 use super::{Options, Progress};
 use crate::memory::Block;
-use crate::{AuditLog, Device, Error, Grid, Result};
-use warpq_core::audit::{Ledger, Tagged};
+use crate::run::instruments::Instruments;
+use crate::{Device, Error, Grid, Result};
+use warpq_core::audit::{self, Tagged};
 use warpq_core::param::{Borrowed, Param};
 use warpq_core::platform::Flags;
 use warpq_core::rounds::{
@@ -42,7 +43,7 @@ unsafe impl<T: Param> Param for InRounds<T> {
 pub struct RoundStorage<Item> {
     grid: Grid,
     piles: Piles,
-    audit: Option<AuditLog>,
+    instruments: Option<Instruments>,
     first_seed: Item,
     more_seeds: Block,
     /// The seeds that have not been run.
@@ -111,10 +112,11 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
     type Storage = RoundStorage<T::Item>;
 
     fn grid(device: &Device, options: &Options) -> Result<Grid> {
-        let full = match options.audit {
-            true => {
-                device.full_grid::<Rounds<T, Ledger<'_>>>(T::audited(), Some(WARPS_PER_BLOCK))?
-            }
+        let full = match options.is_instrumented() {
+            true => device.full_grid::<Rounds<T, audit::Instruments<'_>>>(
+                T::audited(),
+                Some(WARPS_PER_BLOCK),
+            )?,
             false => device.full_grid::<Rounds<T, ()>>(T::plain(), Some(WARPS_PER_BLOCK))?,
         };
         assert!(
@@ -142,7 +144,7 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
             let lanes = u64::from(grid.warps_per_block * device.info().shape.lanes);
             grid.blocks = (size / INDICES_PER_LANE / lanes).clamp(1, grid.blocks.into()) as u32;
         }
-        let wire_bytes = if options.audit {
+        let wire_bytes = if options.is_instrumented() {
             size_of::<Tagged<T::Item>>()
         } else {
             size_of::<T::Item>()
@@ -151,15 +153,12 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
             .max(ENTRIES_PER_LANE * (grid.warps() * device.info().shape.lanes) as usize);
         let least = slack_of(device, grid) + 2 * seeds.len() + 16;
         let mut capacity = least.saturating_add(options.capacity.unwrap_or(usual));
-        let audit = options
-            .audit
-            .then(|| AuditLog::with_room(device, 0, FIRST_IDS))
-            .transpose()?;
+        let instruments = Instruments::new(device, grid, 0, options)?;
         if options.memory_limit.is_some() {
             let allowance = Allowance::new(
                 device,
                 options.memory_limit,
-                audit.as_ref().map_or(0, AuditLog::bytes),
+                instruments.as_ref().map_or(0, Instruments::bytes),
             )?;
             capacity = capacity.min(Piles::capacity_within(allowance.spare, wire_bytes));
             allowance.require(
@@ -173,7 +172,7 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
         Ok(RoundStorage {
             grid,
             piles: Piles::new(device, wire_bytes, capacity)?,
-            audit,
+            instruments,
             first_seed: seeds[0],
             more_seeds: Block::from_slice(device, &seeds[1..])?,
             seeds: seeds.len() as u32,
@@ -201,9 +200,9 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
         );
         // SAFETY: the workspace is laid out for this task and grid, and the run has checked the views.
         let receipt = unsafe {
-            match storage.audit.as_mut().map(AuditLog::ledger) {
-                Some(ledger) => state.launch(
-                    &Rounds::new(workspace, seed, self.0, ledger),
+            match storage.instruments.as_mut().map(Instruments::lend) {
+                Some(instruments) => state.launch(
+                    &Rounds::new(workspace, seed, self.0, instruments),
                     T::audited(),
                     grid,
                     limits,
@@ -229,7 +228,7 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
 impl<Item> RoundStorage<Item> {
     fn bytes(&self) -> usize {
         self.piles.arrays.iter().map(Block::bytes).sum::<usize>()
-            + self.audit.as_ref().map_or(0, AuditLog::bytes)
+            + self.instruments.as_ref().map_or(0, Instruments::bytes)
     }
 }
 
@@ -242,14 +241,14 @@ impl<Item: Send> Storage for RoundStorage<Item> {
         METERS_OFFSET + size_of::<Meters>()
     }
 
-    fn audit(&self) -> Option<&AuditLog> {
-        self.audit.as_ref()
+    fn instruments(&mut self) -> Option<&mut Instruments> {
+        self.instruments.as_mut()
     }
 
     fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()> {
         let device = self.more_seeds.device().clone();
         let bytes = self.bytes();
-        if let Some(audit) = &mut self.audit
+        if let Some(Instruments { audit, .. }) = &mut self.instruments
             && audit.is_short()?
         {
             let allowance = Allowance::new(&device, limit, bytes)?;

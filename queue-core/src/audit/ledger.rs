@@ -53,7 +53,7 @@ pub enum Verdict {
     Faulty,
 }
 
-/// What a kernel is given of an audit.
+/// What a kernel is given of an audit. In a run that is only traced it has no series, and is off.
 #[derive(Clone, Copy, Param)]
 #[repr(C)]
 pub struct Ledger<'a> {
@@ -98,7 +98,7 @@ impl<'a> Ledger<'a> {
     /// As [`Ledger::consume`] for `count` ids from `first` on, a word of the bitmap at a time.
     #[inline(always)]
     pub(crate) fn consume_all(&self, mut first: u64, mut count: u32, whole: bool) {
-        while count > 0 {
+        while count > 0 && self.is_on() {
             let in_word = count.min(32 - first as u32 % 32);
             self.settle(first, in_word, whole, self.locate(first));
             (first, count) = (first.wrapping_add(in_word.into()), count - in_word);
@@ -108,6 +108,9 @@ impl<'a> Ledger<'a> {
     /// As [`Ledger::consume`], but does nothing if a whole item's bit does not exist yet.
     #[inline(always)]
     pub(crate) fn try_consume(&self, id: u64, whole: bool) -> Option<Verdict> {
+        if !self.is_on() {
+            return Some(Verdict::Good);
+        }
         let word = self.locate(id);
         (word.is_some() || !whole).then(|| self.settle(id, 1, whole, word))
     }
@@ -115,6 +118,9 @@ impl<'a> Ledger<'a> {
     /// Issues `count` consecutive ids from the series that `hash` picks, and returns the first.
     #[inline(always)]
     pub(crate) fn issue(&self, hash: u32, count: u32) -> u64 {
+        if !self.is_on() {
+            return 0;
+        }
         let number = hash as usize % Series::COUNT;
         Series::id(
             number,
@@ -126,7 +132,12 @@ impl<'a> Ledger<'a> {
     /// Whether `id` has a bit yet.
     #[inline(always)]
     pub(crate) fn has_room_for(&self, id: u64) -> bool {
-        self.locate(id).is_some()
+        !self.is_on() || self.locate(id).is_some()
+    }
+
+    #[inline(always)]
+    fn is_on(&self) -> bool {
+        !self.series.is_empty()
     }
 
     /// The word of the bitmap that has the bit of `id`.

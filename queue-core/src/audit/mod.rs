@@ -10,4 +10,4 @@ mod wrapper;
 
 pub use ledger::{Findings, Ledger, Series, Verdict};
 pub use tagged::Tagged;
-pub use wrapper::Audited;
+pub use wrapper::{Audited, Instruments};

@@ -2,16 +2,27 @@
 
 use super::{Ledger, Tagged, Verdict};
 use crate::platform::Flags;
+use crate::trace::Tracer;
 use crate::{Context, Param, Task};
 use core::ops::Range;
+
+/// What an instrumented entry point is given. Either part may be off.
+#[derive(Clone, Copy, Param)]
+#[repr(C)]
+pub struct Instruments<'a> {
+    /// Where consumption is marked.
+    pub ledger: Ledger<'a>,
+    /// Where the timeline is logged.
+    pub tracer: Tracer<'a>,
+}
 
 /// `T`, with every item tagged when it is spawned and marked when it is run. A faulty item is
 /// recorded and not run, so that one fault is counted once.
 #[derive(Clone, Copy, Param)]
 #[repr(C)]
 pub struct Audited<'a, T: Task> {
-    /// Where consumption is marked.
-    pub ledger: Ledger<'a>,
+    /// The audit and the timeline.
+    pub instruments: Instruments<'a>,
     /// The task under audit.
     pub task: T,
 }
@@ -24,10 +35,14 @@ impl<T: Task> Task for Audited<'_, T> {
 
     #[inline(always)]
     fn run(&self, tagged: Self::Item, cx: &mut impl Context<Self>) {
-        match self.ledger.try_consume(tagged.id(), tagged.is_whole()) {
+        match self
+            .instruments
+            .ledger
+            .try_consume(tagged.id(), tagged.is_whole())
+        {
             Some(Verdict::Good) => {
                 let mut tagging = Tagging {
-                    ledger: &self.ledger,
+                    ledger: &self.instruments.ledger,
                     hash: tagged.hash(),
                     cx,
                 };
@@ -50,6 +65,11 @@ impl<T: Task> Task for Audited<'_, T> {
             false => parent.item(),
         };
         parent.derive(parent.id().wrapping_add(index.into()), child)
+    }
+
+    #[inline(always)]
+    fn tracer(&self) -> Option<Tracer<'_>> {
+        Some(self.instruments.tracer)
     }
 }
 

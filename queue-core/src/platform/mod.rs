@@ -25,8 +25,8 @@ pub(crate) use host_atomic as native;
 #[cfg(feature = "model")]
 pub(crate) use model::memory as native;
 
-pub(crate) use signals::LOOK_PERIOD_NS;
 pub use signals::{Fault, Flags, Launch, Signals};
+pub(crate) use signals::{LOOK_PERIOD_NS, launch_start};
 pub use word::{Atom, Spaced, Update, Word};
 
 use bytemuck::Pod;

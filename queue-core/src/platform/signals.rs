@@ -58,7 +58,7 @@ pub struct Fault {
 pub struct Signals {
     /// [`Flags`]. Bits are only ever set.
     pub flags: Atom<u32>,
-    /// When the host was first looked at, which stands for the start of the launch.
+    /// When the host or the clock was first looked at, which stands for the start of the launch.
     first_look: Atom<u64>,
     /// When the host is next to be looked at.
     next_look: Atom<u64>,
@@ -137,4 +137,15 @@ pub(super) fn watch_host(warp: impl Warp) {
     if reasons != 0 {
         warp.raise(Flags(reasons));
     }
+}
+
+/// The time that stands for the start of the launch.
+#[inline(always)]
+pub(crate) fn launch_start(warp: impl Warp) -> u64 {
+    let (first_look, now) = (&warp.launch().signals().first_look, warp.now());
+    let mut start = warp.load(first_look, Relaxed);
+    if start == 0 {
+        start = warp.compare_exchange(first_look, 0, now);
+    }
+    if start == 0 { now } else { start }
 }

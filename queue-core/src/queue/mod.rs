@@ -128,7 +128,7 @@ fn retry<T: Pod, K: TryKind, W: Warp>(
             let is_short = reached.is_ok_and(|next| next < count);
             if is_short {
                 // Even the first polls of a crowd would keep the other side from the counters.
-                warp.pause(u32::BITS, crowd_pause_ns(warp) / 4);
+                warp.pause(u32::BITS, crowd_pause_ns(warp));
             }
             !is_short
         },

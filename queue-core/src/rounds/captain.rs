@@ -27,6 +27,18 @@ pub mod pass {
     pub const LEAVE: u32 = 8;
 }
 
+/// The kinds of pass, as a timeline names them.
+pub const PASS_NAMES: [&str; pass::LEAVE as usize] = [
+    "start",
+    "open sweeps",
+    "take in",
+    "sweep",
+    "close sweeps",
+    "select",
+    "wide",
+    "deep",
+];
+
 /// What all lanes are to do next.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

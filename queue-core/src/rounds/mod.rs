@@ -27,6 +27,7 @@ mod witness;
 mod writer;
 
 pub use crate::scheduler::Span;
+pub use captain::PASS_NAMES;
 pub use memory::{Meters, PILES, Status, WARPS_PER_BLOCK, Workspace, slack};
 pub use task::{CompiledOrdered, Ordered, Outlook};
 pub use witness::Witness;
@@ -35,6 +36,7 @@ use crate::Kernel;
 use crate::grid::GridBarrier;
 use crate::param::{Borrowed, Param, layout_hash};
 use crate::platform::{Flags, Shape, Warp};
+use crate::trace::Watch;
 use captain::{Captain, Order, SELECTION, pass};
 use core::sync::atomic::Ordering::Relaxed;
 use crew::{Crew, Input, Output, Wire};
@@ -102,7 +104,10 @@ impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
                 "an item's alignment is at most 16"
             )
         };
-        let mut barrier = GridBarrier::new(warp);
+        let (mut barrier, mut watch) = (
+            GridBarrier::new(warp),
+            Watch::new(warp, self.witness.tracer()),
+        );
         if warp.thread() == 0 {
             // SAFETY: only this lane writes it, and a barrier precedes the reads.
             unsafe { warp.write_shared(shared::CAPTAIN, Captain::new(&self.workspace)) };
@@ -115,13 +120,18 @@ impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
             if warp.any(order.pass == pass::LEAVE) {
                 return;
             }
+            watch.begin(warp);
+            let began = watch.since;
             self.make_pass(warp, order);
             let warp = warp.afresh();
+            watch.lap(warp, 0);
             // An ordinary stop is only noted, since the round has to be finished.
             let is_stopping = barrier.sync().is_err();
             let is_captain = warp.thread() == 0;
             if is_captain {
-                self.advance(warp, is_stopping);
+                self.advance(warp, is_stopping, |pass, queued| {
+                    watch.end_pass(warp, pass, began, queued)
+                });
             }
             // Brings its next order before the others' reads. If it has panicked, it has no vote.
             if !warp.any_in_block(is_captain) {
@@ -247,11 +257,15 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
         );
     }
 
-    /// The captain's part, after a grid barrier.
+    /// The captain's part, after a grid barrier. The first passes the pass that has ended, and the entries
+    /// that waited for it, to `note`.
     #[inline(always)]
-    fn advance(&self, warp: impl Warp, is_stopping: bool) {
+    fn advance(&self, warp: impl Warp, is_stopping: bool, note: impl FnOnce(u32, u32)) {
         // SAFETY: the others' reads of the order are behind the grid barrier.
         let mut captain: Captain = unsafe { warp.read_shared(shared::CAPTAIN) };
+        if warp.block().index == 0 {
+            note(captain.order.pass, captain.status.entries);
+        }
         captain.advance(warp, &self.task, &self.workspace, is_stopping);
         if is_stopping
             && warp.load(&warp.launch().signals().flags, Relaxed) & Flags::PANICKED.bits() != 0

@@ -81,7 +81,7 @@ impl Strategy {
         }
         self.selecting_rounds += 1;
         Round::Select {
-            budget: (least_budget as f32).max(self.ran * 0.375),
+            budget: (least_budget as f32).max(self.ran * 0.6),
         }
     }
 

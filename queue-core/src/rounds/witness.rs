@@ -2,11 +2,12 @@
 
 use super::Span;
 use crate::Param;
-use crate::audit::{Ledger, Tagged};
+use crate::audit::{Instruments, Tagged};
 use crate::platform::word_from_bytes;
+use crate::trace::Tracer;
 use bytemuck::Pod;
 
-/// `()`, or a [`Ledger`].
+/// `()`, or [`Instruments`].
 pub trait Witness: Param {
     /// An item as it is stored.
     type Wire<Item: Pod>: Pod;
@@ -17,6 +18,8 @@ pub trait Witness: Param {
     fn item<Item: Pod>(wire: Self::Wire<Item>) -> Item;
     /// Notes that these indices have been run or dropped.
     fn retire<Item: Pod>(&self, wire: Self::Wire<Item>, span: Span);
+    /// Where the timeline is logged.
+    fn tracer(&self) -> Option<Tracer<'_>>;
 }
 
 impl Witness for () {
@@ -34,20 +37,25 @@ impl Witness for () {
 
     #[inline(always)]
     fn retire<Item: Pod>(&self, _: Item, _: Span) {}
+
+    #[inline(always)]
+    fn tracer(&self) -> Option<Tracer<'_>> {
+        None
+    }
 }
 
 /// An item carries the id that its index 0 would have.
-impl Witness for Ledger<'_> {
+impl Witness for Instruments<'_> {
     type Wire<Item: Pod> = Tagged<Item>;
 
     #[inline(always)]
     fn admit<Item: Pod>(&self, item: Item, span: Span) -> (Tagged<Item>, bool) {
         let first_word = word_from_bytes(&bytemuck::bytes_of(&item)[..size_of::<Item>().min(4)]);
-        let first = self.issue(
+        let first = self.ledger.issue(
             (first_word ^ span.start).wrapping_mul(0x9e37_79b1) >> 24,
             span.len(),
         );
-        let has_room = self.has_room_for(first + u64::from(span.len()) - 1);
+        let has_room = self.ledger.has_room_for(first + u64::from(span.len()) - 1);
         (
             Tagged::new(first.wrapping_sub(span.start.into()), item),
             has_room,
@@ -61,10 +69,15 @@ impl Witness for Ledger<'_> {
 
     #[inline(always)]
     fn retire<Item: Pod>(&self, wire: Tagged<Item>, span: Span) {
-        self.consume_all(
+        self.ledger.consume_all(
             wire.id().wrapping_add(span.start.into()),
             span.len(),
             wire.is_whole(),
         );
+    }
+
+    #[inline(always)]
+    fn tracer(&self) -> Option<Tracer<'_>> {
+        Some(self.tracer)
     }
 }

@@ -33,6 +33,7 @@ pub use workspace::{Control, Geometry, Link, Stack, Summary, Tallies, Workspace}
 
 use crate::param::{Borrowed, Param, layout_hash};
 use crate::platform::{Flags, Interrupted, Shape, Warp};
+use crate::trace::Watch;
 use crate::{Kernel, Output, Task};
 use deque::{Deque, Plan, Work};
 use pace::Pace;
@@ -91,6 +92,7 @@ impl<T: Task> Kernel for Scheduler<T> {
             workspace: &self.workspace,
             deque: Deque::new(warp),
             pages: Pages::new(warp, &self.workspace),
+            watch: Watch::new(warp, self.task.tracer()),
             output: T::Output::empty(),
             items: 0,
         };
@@ -117,13 +119,14 @@ impl From<Interrupted> for Exit {
     }
 }
 
-/// One lane's state. Apart from `output`, all lanes of a warp hold the same.
+/// One lane's state. Apart from `watch` and `output`, all lanes of a warp hold the same.
 struct Worker<'a, T: Task, W> {
     warp: W,
     task: &'a T,
     workspace: &'a Workspace,
     deque: Deque<T, W>,
     pages: Pages<'a, T, W>,
+    watch: Watch<'a>,
     output: T::Output,
     items: u64,
 }
@@ -154,12 +157,16 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
     fn run_dry(&mut self, pace: &mut Pace) -> Result<(), Exit> {
         let warp = self.warp;
         pace.restart(warp);
+        self.watch.begin(warp);
         loop {
             if warp.any(self.deque.len() < warp.lanes() && !self.pages.is_empty()) {
                 self.pages.refill(&mut self.deque);
             }
             let glance = pace.glance(warp, self.workspace);
             let backlog = self.sprint(pace)?;
+            let stacked = self.pages.stack().pages.saturating_mul(warp.shape().page);
+            self.watch
+                .lap(warp, stacked.saturating_add(self.deque.len()));
             while warp.any(self.deque.len() > self.deque.most()) {
                 self.pages.spill(&mut self.deque, warp.shape().page);
                 self.pages.within_budget()?;

@@ -23,4 +23,4 @@ pub use csr::{Direction, Graph, GraphError, MAX_ARCS, MAX_VERTICES};
 pub use ids::{UnknownId, VertexId, VertexIds};
 pub use read::{Cause, Format, GraphFile, ReadError, ReadOptions, UnknownFormat, read};
 pub use weights::{UnusableWeight, Weights};
-pub use write::{Cell, Column, WriteError, write_matrix_market, write_results};
+pub use write::{Cell, Column, WriteError, write_file, write_matrix_market, write_results};

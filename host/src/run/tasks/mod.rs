@@ -4,8 +4,9 @@ mod pool;
 mod storage;
 
 use super::Options;
+use super::instruments::Instruments;
 use super::job::{Job, Slice};
-use crate::{AuditLog, Device, Grid, Result};
+use crate::{Device, Grid, Result};
 use storage::TaskStorage;
 use warpq_core::Output;
 use warpq_core::audit::{Audited, Tagged};
@@ -22,7 +23,7 @@ impl<T: CompiledTask> Job for T {
     type Storage = TaskStorage;
 
     fn grid(device: &Device, options: &Options) -> Result<Grid> {
-        let full = match options.audit {
+        let full = match options.is_instrumented() {
             true => device.full_grid::<Scheduler<Audited<'_, T>>>(T::audited(), None)?,
             false => device.full_grid::<Scheduler<T>>(T::plain(), None)?,
         };
@@ -38,7 +39,7 @@ impl<T: CompiledTask> Job for T {
         let (shape, grid) = (device.info().shape, Self::grid(device, options)?);
         let store =
             |geometry, bytes| TaskStorage::new(device, grid, geometry, bytes, seeds.len(), options);
-        if options.audit {
+        if options.is_instrumented() {
             let tagged: Vec<_> = (0..)
                 .zip(seeds)
                 .map(|(id, seed)| Tagged::new(id, *seed))
@@ -61,9 +62,15 @@ impl<T: CompiledTask> Job for T {
         let state = slice.state;
         // SAFETY: the workspace is laid out for this task and grid, and the run has checked the views.
         let receipt = unsafe {
-            match storage.audit.as_mut().map(AuditLog::ledger) {
-                Some(ledger) => state.launch(
-                    &Scheduler::new(workspace, Audited { ledger, task: self }),
+            match storage.instruments.as_mut().map(Instruments::lend) {
+                Some(instruments) => state.launch(
+                    &Scheduler::new(
+                        workspace,
+                        Audited {
+                            instruments,
+                            task: self,
+                        },
+                    ),
                     T::audited(),
                     grid,
                     limits,

@@ -5,8 +5,9 @@ use crate::backend::SEED_BYTES;
 use crate::launch::WARPS_PER_BLOCK;
 use crate::launch_state::LaunchState;
 use crate::memory::Block;
-use crate::run::job::{Allowance, FIRST_IDS, Storage};
-use crate::{AuditLog, Device, Grid, Options, Progress, Result};
+use crate::run::instruments::Instruments;
+use crate::run::job::{Allowance, Storage};
+use crate::{Device, Grid, Options, Progress, Result};
 use warpq_core::kernel::Receipt;
 use warpq_core::platform::Flags;
 use warpq_core::scheduler::{Control, Geometry, Slot, Stack, Summary, Tallies, Workspace};
@@ -22,7 +23,7 @@ pub struct TaskStorage {
     loose_seeds: (Vec<u8>, u32),
     /// The next launch's stacks, then its recycled pages.
     lists: Block,
-    pub(super) audit: Option<AuditLog>,
+    pub(super) instruments: Option<Instruments>,
     /// What the last launch ran short of.
     shortage: Flags,
 }
@@ -38,10 +39,7 @@ impl TaskStorage {
         options: &Options,
     ) -> Result<Self> {
         let (warps, page_len) = (grid.warps() as usize, device.info().shape.page as usize);
-        let audit = options
-            .audit
-            .then(|| AuditLog::with_room(device, len as u64, FIRST_IDS))
-            .transpose()?;
+        let instruments = Instruments::new(device, grid, len as u64, options)?;
         let reserve = warps * geometry.reserve_pages as usize;
         let seed_pages = len.div_ceil(page_len);
         let mut capacity = match options.capacity {
@@ -52,7 +50,7 @@ impl TaskStorage {
             let allowance = Allowance::new(
                 device,
                 options.memory_limit,
-                state_bytes(grid, geometry) + audit.as_ref().map_or(0, AuditLog::bytes),
+                state_bytes(grid, geometry) + instruments.as_ref().map_or(0, Instruments::bytes),
             )?;
             capacity = capacity.min(Pool::capacity_within(
                 allowance.spare,
@@ -83,7 +81,7 @@ impl TaskStorage {
             pool,
             loose_seeds,
             lists,
-            audit,
+            instruments,
             shortage: Flags::default(),
         })
     }
@@ -93,7 +91,9 @@ impl TaskStorage {
     }
 
     fn bytes(&self) -> usize {
-        self.state_bytes() + self.pool.bytes() + self.audit.as_ref().map_or(0, AuditLog::bytes)
+        self.state_bytes()
+            + self.pool.bytes()
+            + self.instruments.as_ref().map_or(0, Instruments::bytes)
     }
 
     fn entries(&self, pages: usize) -> u64 {
@@ -216,17 +216,17 @@ impl Storage for TaskStorage {
         state_bytes(self.grid, self.geometry)
     }
 
-    fn audit(&self) -> Option<&AuditLog> {
-        self.audit.as_ref()
+    fn instruments(&mut self) -> Option<&mut Instruments> {
+        self.instruments.as_mut()
     }
 
     fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()> {
         if self.shortage.has(Flags::GROW_LEDGER) {
             let allowance = Allowance::new(self.device(), limit, self.bytes())?;
             allowance.require(
-                self.audit
-                    .as_mut()
-                    .map_or(Ok(true), |audit| audit.grow(allowance.spare))?,
+                self.instruments.as_mut().map_or(Ok(true), |instruments| {
+                    instruments.audit.grow(allowance.spare)
+                })?,
                 *progress,
             )?;
         }

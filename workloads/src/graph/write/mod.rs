@@ -26,7 +26,7 @@ pub struct WriteError {
 }
 
 /// Lets `fill` write the file at `path`: standard output for `-`, and gzipped for `*.gz`.
-fn write_file(
+pub fn write_file(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), WriteError> {
