@@ -35,16 +35,43 @@ impl Csr<'_> {
         }
     }
 
-    /// The arcs of `vertex` if they are `wanted`, and else none. The loads are not behind a branch.
-    #[inline(always)]
-    pub fn arcs_if(&self, wanted: bool, vertex: u32) -> Range<u32> {
-        self.arcs(if wanted { vertex } else { u32::MAX })
-    }
-
     /// The target of `arc`, or else `u32::MAX`.
     #[inline(always)]
     pub fn target(&self, arc: u32) -> u32 {
         self.targets.get(arc as usize).copied().unwrap_or(u32::MAX)
+    }
+}
+
+/// An array that is not empty, where an index past the end stands for the last. That takes a GPU half the
+/// instructions of a bounds check.
+#[derive(Clone, Copy)]
+pub(crate) struct Clamped<'a> {
+    values: &'a [u32],
+    last: u32,
+}
+
+impl<'a> Clamped<'a> {
+    #[inline(always)]
+    pub fn new(values: &'a [u32]) -> Option<Self> {
+        Some(Self {
+            values,
+            last: values.len().checked_sub(1)? as u32,
+        })
+    }
+
+    /// The part that ends at the index `last`.
+    #[inline(always)]
+    pub fn up_to(self, last: u32) -> Self {
+        Self {
+            last: self.last.min(last),
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: u32) -> u32 {
+        // SAFETY: `last` is below the length.
+        unsafe { *self.values.get_unchecked(index.min(self.last) as usize) }
     }
 }
 

@@ -117,6 +117,9 @@ impl Ordered for Bfs<'_> {
 
     /// Depths up to `least` are final. Greater ones are forgotten, since their items are dropped.
     fn open_sweeps(&self, warp: impl Warp, least: f32) {
+        let Some(bitmap) = self.visited.after(0) else {
+            return;
+        };
         self.visited.for_each_column(warp, |column| {
             let depths = each_row(|row| self.depth(column.vertex(row)));
             let visited = rows_where(|row| depths[row] <= least as u32);
@@ -125,42 +128,42 @@ impl Ordered for Bfs<'_> {
                     self.set_depth(column.vertex(row), UNREACHED);
                 }
             });
-            self.visited.write(0, column, visited);
+            bitmap.write(warp, column, visited);
         });
     }
 
-    /// A vertex with no arcs at all is marked as visited, which spares the later sweeps a look at it.
+    /// The arcs that lead to a vertex stand in for those that leave it. In a symmetric graph a vertex with
+    /// none is marked as visited, which spares the later sweeps a look at it.
     fn sweep(&self, warp: impl Warp, least: f32, earlier: u32) -> (u32, u32) {
-        let pull = Pull {
-            warp,
-            backward: self.backward,
-            visited: self.visited,
-            earlier,
+        let (Some(old), Some(new)) = (self.visited.after(earlier), self.visited.after(earlier + 1))
+        else {
+            return (0, 0);
         };
+        let Some(pull) = Pull::new(warp, &self.backward, old) else {
+            return (0, 0);
+        };
+        let is_symmetric = self.forward.offsets.as_ptr() == self.backward.offsets.as_ptr();
         let (mut vertices, mut arcs) = (0, 0);
         self.visited.for_each_column(
             warp,
             #[inline(always)]
             |column| {
-                let mut visited = self.visited.read(earlier, column);
-                let unvisited = !visited % (1 << ROWS);
-                if warp.any(unvisited != 0) {
-                    let (found, unreachable) = pull.search(column, unvisited);
-                    let degrees = each_row(|row| {
-                        self.forward
-                            .arcs_if(has(found | unreachable, row), column.vertex(row))
-                            .len() as u32
-                    });
+                let visited = old.read(warp, column);
+                let finds = pull.search(column, !visited % (1 << ROWS));
+                new.write(
+                    warp,
+                    column,
+                    visited | finds.reached | if is_symmetric { finds.unreachable } else { 0 },
+                );
+                if warp.any(finds.reached != 0) {
                     each_row(|row| {
-                        if has(found, row) {
+                        if has(finds.reached, row) {
                             self.set_depth(column.vertex(row), least as u32 + earlier + 1);
-                            arcs += degrees[row];
                         }
                     });
-                    vertices += found.count_ones();
-                    visited |= found | unreachable & rows_where(|row| degrees[row] == 0);
                 }
-                self.visited.write(earlier + 1, column, visited);
+                vertices += finds.reached.count_ones();
+                arcs += finds.arcs;
             },
         );
         (vertices, arcs)
@@ -174,12 +177,15 @@ impl Ordered for Bfs<'_> {
         mut keep: impl FnMut(Option<Visit>),
     ) {
         let depth = least as u32 + sweeps;
+        let (Some(old), Some(new)) = (self.visited.after(sweeps - 1), self.visited.after(sweeps))
+        else {
+            return;
+        };
         self.visited.for_each_column(
             warp,
             #[inline(always)]
             |column| {
-                let mut newest =
-                    self.visited.read(sweeps, column) & !self.visited.read(sweeps - 1, column);
+                let mut newest = new.read(warp, column) & !old.read(warp, column);
                 while warp.any(newest != 0) {
                     let vertex = column.vertex(newest.trailing_zeros() as usize % ROWS);
                     keep((newest != 0).then_some(Visit { vertex, depth }));

@@ -1,146 +1,167 @@
 //! Finding the unvisited vertices that have a visited neighbour.
 //!
-//! Most searches end at one of a vertex's first arcs, which each lane tests for all its rows at once. The
-//! warp then shares out the unfinished lists, in waves that test more arcs of each as fewer are left.
+//! Most searches end at one of a vertex's first arcs. While most vertices are unvisited, a lane tests those
+//! for all its rows at once. It takes the other lists one by one, and has its warp's help with long ones.
 
-use super::visited::{Column, ROWS, Visited, each_row, has, rows_where};
-use crate::graph::Csr;
+use super::visited::{Bitmap, Column, ROWS, each_row, has, rows_where};
+use crate::graph::{Clamped, Csr};
 use core::ops::Range;
 use warpq::Warp;
 
-/// The arcs of each vertex that its own lane tests.
+/// With more unvisited rows than this on a lane, its warp starts on all rows at once.
+const FEW_ROWS: u32 = 2;
+/// The arcs of each list that it then tests.
 const FIRST_PROBES: u32 = 2;
+/// The arcs of one list that a lane tests at once.
+const PROBES: u32 = 6;
+/// After so many of a list's arcs, the whole warp searches the rest.
+const LONG_LIST: u32 = 24;
 
 /// One sweep's view of the graph.
 #[derive(Clone, Copy)]
 pub struct Pull<'a, W> {
-    pub warp: W,
-    pub backward: Csr<'a>,
-    pub visited: Visited<'a>,
-    /// The sweeps before this one.
-    pub earlier: u32,
+    warp: W,
+    offsets: Clamped<'a>,
+    sources: Clamped<'a>,
+    visited: Bitmap<'a>,
 }
 
-impl<W: Warp> Pull<'_, W> {
-    /// Collective. Of the `rows` of each lane's column, those with an arc from a visited vertex, and those
-    /// with no arc from any.
-    #[inline(always)]
-    pub fn search(&self, column: Column, rows: u32) -> (u32, u32) {
-        let lists = each_row(|row| self.backward.arcs_if(has(rows, row), column.vertex(row)));
-        let empty = rows_where(|row| lists[row].is_empty());
-        let long = rows_where(|row| lists[row].len() > FIRST_PROBES as usize);
-        let sources = each_row(|row| [0, 1].map(|probe| self.source(lists[row].clone(), probe)));
-        let mut found =
-            rows_where(|row| self.is_visited(sources[row][0]) | self.is_visited(sources[row][1]));
-        let (mut unfinished, mut tested) = (long & !found, FIRST_PROBES);
-        while self.warp.any(unfinished != 0) {
-            let wave = Self {
-                warp: self.warp.afresh(),
-                ..*self
-            }
-            .wave(column, unfinished, tested);
-            found |= wave.found;
-            unfinished &= !wave.finished;
-            tested = tested.saturating_add(wave.width);
-        }
-        (found, rows & empty)
-    }
+/// What a lane has found among its rows.
+#[derive(Default)]
+pub struct Finds {
+    /// Those with an arc from a visited vertex.
+    pub reached: u32,
+    /// The arcs that lead to them.
+    pub arcs: u32,
+    /// Those that no arc leads to.
+    pub unreachable: u32,
+}
 
-    /// Collective. Tests the arcs after the first `tested` in the lists of all lanes' `rows`.
+impl<'a, W: Warp> Pull<'a, W> {
+    /// `None` if the graph has no arcs.
     #[inline(always)]
-    fn wave(&self, column: Column, rows: u32, tested: u32) -> Wave {
-        let (warp, lanes) = (self.warp, self.warp.lanes());
-        // The lists are numbered in order of lane and row.
-        let before = warp.running_sum(rows.count_ones()) - rows.count_ones();
-        let lists = warp.shuffle(before + rows.count_ones(), lanes - 1);
-        let width = (ROWS as u32 * lanes) >> lists.min(lanes).next_power_of_two().trailing_zeros();
-        let (mut wave, mut first) = (
-            Wave {
-                width,
-                found: 0,
-                finished: 0,
-            },
-            0,
-        );
-        while warp.any(first < lists) {
-            let number = first + warp.lane();
-            let owner = warp.last_lane_within(before, number);
-            let row = nth_row(
-                warp.shuffle(rows, owner),
-                number.wrapping_sub(warp.shuffle(before, owner)),
-            );
-            let list = self
-                .backward
-                .arcs_if(number < lists, column.of_lane(owner).vertex(row));
-            let rest = list.start.saturating_add(tested)..list.end;
-            let hits = self.probe(rest.clone(), width);
-            let ends = hits | warp.ballot(rest.len() <= width as usize);
-            let place =
-                |row: usize| (before + (rows % (1 << row)).count_ones()).wrapping_sub(first);
-            let own =
-                |lists: u32| rows & rows_where(|row| lists.unbounded_shr(place(row)) & 1 != 0);
-            wave.found |= own(hits);
-            wave.finished |= own(ends);
-            first += lanes;
-        }
-        wave
-    }
-
-    /// Collective. A bit for each lane, one of whose first `width` `arcs` is from a visited vertex. Adjacent
-    /// lanes load one list together.
-    #[inline(always)]
-    fn probe(&self, arcs: Range<u32>, width: u32) -> u32 {
-        let warp = self.warp;
-        let slot = |turn: usize| turn as u32 * warp.lanes() + warp.lane();
-        let list = |turn: usize| slot(turn) >> width.trailing_zeros();
-        let sources = each_row(
-            #[inline(always)]
-            |turn| {
-                let [start, end] = warp.shuffle_value([arcs.start, arcs.end], list(turn));
-                self.source(start..end, slot(turn) & (width - 1))
-            },
-        );
-        let hits = each_row(|turn| u32::from(self.is_visited(sources[turn])) << list(turn));
-        warp.reduce(
-            hits.into_iter().fold(0, |all, hit| all | hit),
-            |all, more| all | more,
-        )
-    }
-
-    /// Where the arc at `place` of `arcs` comes from; or past their end, no vertex.
-    #[inline(always)]
-    fn source(&self, arcs: Range<u32>, place: u32) -> u32 {
-        self.backward.target(if (place as usize) < arcs.len() {
-            arcs.start + place
-        } else {
-            u32::MAX
+    pub fn new(warp: W, backward: &'a Csr<'a>, visited: Bitmap<'a>) -> Option<Self> {
+        Some(Self {
+            warp,
+            offsets: Clamped::new(&backward.offsets)?,
+            sources: Clamped::new(&backward.targets)?,
+            visited,
         })
     }
 
+    /// Collective. Searches the lists of the `rows` of each lane's column.
     #[inline(always)]
-    fn is_visited(&self, vertex: u32) -> bool {
-        self.visited.has(self.warp, self.earlier, vertex)
-    }
-}
-
-/// What a wave did for one lane.
-struct Wave {
-    /// The arcs of each list that it tested.
-    width: u32,
-    /// The rows that have a visited neighbour.
-    found: u32,
-    /// Those, and the rows whose lists have ended.
-    finished: u32,
-}
-
-/// The one of `rows` that has so many `lower` ones.
-#[inline(always)]
-fn nth_row(rows: u32, lower: u32) -> usize {
-    [4, 2, 1].into_iter().fold(0, |row, step| {
-        if (rows % (1 << (row + step))).count_ones() <= lower {
-            row + step
-        } else {
-            row
+    pub fn search(&self, column: Column, mut rows: u32) -> Finds {
+        let (mut finds, mut tested) = (Finds::default(), 0);
+        if self.warp.any(rows.count_ones() > FEW_ROWS) {
+            (rows, tested) = (self.search_starts(column, rows, &mut finds), FIRST_PROBES);
         }
-    })
+        self.search_rests(column, rows, tested, &mut finds);
+        finds
+    }
+
+    /// Tests the first arcs of all `rows`, and returns those that are unfinished.
+    #[inline(always)]
+    fn search_starts(&self, column: Column, rows: u32, finds: &mut Finds) -> u32 {
+        // A row that is not wanted repeats one load, since a branch would keep the rows' loads apart.
+        let lists = each_row(|row| {
+            self.list(if has(rows, row) {
+                column.vertex(row)
+            } else {
+                u32::MAX
+            })
+        });
+        let sources =
+            each_row(|row| self.sources::<{ FIRST_PROBES as usize }>(lists[row].clone(), 1));
+        let lengths = lists.map(|list| list.end.wrapping_sub(list.start));
+        finds.reached = rows_where(|row| self.any_visited(sources[row]) & (lengths[row] > 0));
+        finds.arcs = each_row(|row| {
+            if has(finds.reached, row) {
+                lengths[row]
+            } else {
+                0
+            }
+        })
+        .into_iter()
+        .fold(0, u32::wrapping_add);
+        finds.unreachable = rows & rows_where(|row| lengths[row] == 0);
+        rows_where(|row| lengths[row] > FIRST_PROBES) & !finds.reached
+    }
+
+    /// Collective. Tests the arcs after the first `tested` of each of the `rows`.
+    #[inline(always)]
+    fn search_rests(&self, column: Column, mut rows: u32, tested: u32, finds: &mut Finds) {
+        let mut place = tested;
+        while self.warp.any(rows != 0) {
+            let row = rows & rows.wrapping_neg();
+            let list = self.list(if rows == 0 {
+                u32::MAX
+            } else {
+                column.vertex(row.trailing_zeros() as usize % ROWS)
+            });
+            let len = list.end.wrapping_sub(list.start);
+            let mut is_hit = self.any_visited(
+                self.sources::<{ PROBES as usize }>(list.start.saturating_add(place)..list.end, 1),
+            ) & (len > 0);
+            place += PROBES;
+            if self.warp.any(place >= LONG_LIST) {
+                is_hit |= self.search_together(
+                    !is_hit && (LONG_LIST..len).contains(&place),
+                    list.start.saturating_add(place)..list.end,
+                );
+            }
+            if is_hit {
+                finds.reached |= row;
+                finds.arcs += len;
+            }
+            if is_hit || place >= len.min(LONG_LIST) {
+                finds.unreachable |= if len == 0 { row } else { 0 };
+                (rows, place) = (rows ^ row, tested);
+            }
+        }
+    }
+
+    /// Collective. Searches the `arcs` of each lane that `needs_help`, with all lanes.
+    #[inline(always)]
+    fn search_together(&self, needs_help: bool, arcs: Range<u32>) -> bool {
+        const EACH: u32 = 4;
+        let warp = self.warp;
+        let (mut lanes, mut found) = (warp.ballot(needs_help), false);
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros();
+            let [mut next, end] = warp.shuffle_value([arcs.start, arcs.end], lane);
+            let mut is_hit = false;
+            while warp.any(next < end && !is_hit) {
+                let sources = self.sources::<{ EACH as usize }>(
+                    next.saturating_add(warp.lane())..end,
+                    warp.lanes(),
+                );
+                is_hit = warp.any(self.any_visited(sources));
+                next = next.saturating_add(EACH * warp.lanes());
+            }
+            found |= is_hit && warp.lane() == lane;
+            lanes &= lanes - 1;
+        }
+        found
+    }
+
+    /// The arcs that lead to `vertex`. Past the last vertex there are none.
+    #[inline(always)]
+    fn list(&self, vertex: u32) -> Range<u32> {
+        self.offsets.get(vertex)..self.offsets.get(vertex.saturating_add(1))
+    }
+
+    /// Where `N` of the `arcs`, `stride` apart, come from. Past their end the last is repeated, and with
+    /// no arcs they are any vertices.
+    #[inline(always)]
+    fn sources<const N: usize>(&self, arcs: Range<u32>, stride: u32) -> [u32; N] {
+        let sources = self.sources.up_to(arcs.end.wrapping_sub(1));
+        core::array::from_fn(|probe| sources.get(arcs.start.saturating_add(probe as u32 * stride)))
+    }
+
+    #[inline(always)]
+    fn any_visited<const N: usize>(&self, vertices: [u32; N]) -> bool {
+        let bits = vertices.map(|vertex| self.visited.bit(self.warp, vertex));
+        bits.into_iter().fold(0, |any, bit| any | bit) & 1 != 0
+    }
 }

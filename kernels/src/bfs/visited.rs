@@ -3,6 +3,7 @@
 //! Each byte is one lane's. Its bits, the *rows*, are vertices a warp's width apart, so that a warp's
 //! accesses for one row are adjacent and a lane has the loads of all its rows in flight together.
 
+use core::marker::PhantomData;
 use warpq::{Cells, Param, Warp};
 
 /// The vertices in a byte.
@@ -20,26 +21,14 @@ pub struct Visited<'a> {
 #[derive(Clone, Copy)]
 pub struct Column {
     index: u32,
-    /// The first vertex of lane 0's.
     first_vertex: u32,
-    lane: u32,
     lanes: u32,
 }
 
 impl Column {
     #[inline(always)]
     pub fn vertex(self, row: usize) -> u32 {
-        self.first_vertex + row as u32 * self.lanes + self.lane
-    }
-
-    /// The column that another lane of the warp has.
-    #[inline(always)]
-    pub fn of_lane(self, lane: u32) -> Self {
-        Self {
-            index: self.index - self.lane + lane,
-            lane,
-            ..self
-        }
+        self.first_vertex + row as u32 * self.lanes
     }
 }
 
@@ -60,8 +49,7 @@ impl Visited<'_> {
             for tile in first..first + run {
                 act(Column {
                     index: tile * lanes + warp.lane(),
-                    first_vertex: tile * lanes * ROWS as u32,
-                    lane: warp.lane(),
+                    first_vertex: tile * lanes * ROWS as u32 + warp.lane(),
                     lanes,
                 });
             }
@@ -69,44 +57,58 @@ impl Visited<'_> {
         }
     }
 
-    /// A column as it is after so many `sweeps`.
+    /// The bitmap as it is after so many `sweeps`.
     #[inline(always)]
-    pub fn read(&self, sweeps: u32, column: Column) -> u32 {
-        self.read_byte(sweeps, column.index)
-    }
-
-    /// Whether `vertex` was visited after so many `sweeps`. `u32::MAX` never was.
-    #[inline(always)]
-    pub fn has(&self, warp: impl Warp, sweeps: u32, vertex: u32) -> bool {
-        let (lanes, rows) = (warp.lanes(), ROWS as u32);
-        let byte = self.read_byte(sweeps, vertex / (rows * lanes) * lanes + vertex % lanes);
-        has(byte, (vertex / lanes % rows) as usize)
-    }
-
-    /// Sets a column as it is after so many `sweeps`.
-    #[inline(always)]
-    pub fn write(&self, sweeps: u32, column: Column, bits: u32) {
-        if let Some(byte) = self
-            .bytes
-            .at((sweeps % 2 * self.columns() + column.index) as usize)
-        {
-            // SAFETY: the byte is this lane's, and a grid barrier separates this from its reads.
-            unsafe { byte.write(0, bits as u8) };
-        }
+    pub fn after(&self, sweeps: u32) -> Option<Bitmap<'_>> {
+        let last = self.columns().checked_sub(1)?;
+        let first = self.bytes.at((sweeps % 2 * self.columns()) as usize)?;
+        Some(Bitmap {
+            start: first.as_ptr(0),
+            last,
+            bytes: PhantomData,
+        })
     }
 
     #[inline(always)]
     fn columns(&self) -> u32 {
         (self.bytes.len() / 2) as u32
     }
+}
+
+/// One of the two bitmaps. In each pass it is only read or only written, and a column past its end stands
+/// for the last.
+#[derive(Clone, Copy)]
+pub struct Bitmap<'a> {
+    start: *mut u8,
+    last: u32,
+    bytes: PhantomData<Cells<'a, u8>>,
+}
+
+impl Bitmap<'_> {
+    #[inline(always)]
+    pub fn read(self, warp: impl Warp, column: Column) -> u32 {
+        self.byte(warp, column.index)
+    }
+
+    /// Whether `vertex` is visited, in the lowest bit.
+    #[inline(always)]
+    pub fn bit(self, warp: impl Warp, vertex: u32) -> u32 {
+        let (lanes, rows) = (warp.lanes(), ROWS as u32);
+        self.byte(warp, vertex / (rows * lanes) * lanes + vertex % lanes) >> (vertex / lanes % rows)
+    }
 
     #[inline(always)]
-    fn read_byte(&self, sweeps: u32, index: u32) -> u32 {
-        let byte = self
-            .bytes
-            .at((sweeps % 2 * self.columns() + index) as usize);
-        // SAFETY: a grid barrier separates this bitmap's writes from its reads.
-        byte.map_or(0, |byte| unsafe { byte.read(0) }.into())
+    pub fn write(self, warp: impl Warp, column: Column, rows: u32) {
+        if column.index <= self.last {
+            // SAFETY: within the bitmap, and this lane's. A grid barrier separates this from its reads.
+            unsafe { warp.write(self.start.add(column.index as usize), rows as u8) };
+        }
+    }
+
+    #[inline(always)]
+    fn byte(self, warp: impl Warp, index: u32) -> u32 {
+        // SAFETY: within the bitmap. A grid barrier separates this from its writes.
+        unsafe { warp.read(self.start.add(index.min(self.last) as usize)) }.into()
     }
 }
 

@@ -213,6 +213,7 @@ pub trait Warp: Copy + sealed::Sealed {
 
     /// Collective. This same handle. What is computed from it in a long loop is not hoisted out,
     /// where it would hold registers throughout.
+    #[doc(hidden)]
     #[inline(always)]
     fn afresh(self) -> Self {
         self

@@ -69,7 +69,7 @@ pub trait Ordered: Param {
     fn open_sweeps(&self, _warp: impl Warp, _least: f32) {}
 
     /// Does the sweep that follows `earlier` ones. Returns how many items this lane would now have kept,
-    /// and the number of their indices.
+    /// and about how many indices they have. If no lane returns any, the run ends.
     #[inline(always)]
     fn sweep(&self, _warp: impl Warp, _least: f32, _earlier: u32) -> (u32, u32) {
         (0, 0)
