@@ -133,7 +133,8 @@ impl Trace {
             .map(|event| event.end)
             .max()
             .unwrap_or(0);
-        let length = launch.time.max(Duration::from_nanos(last));
+        // The launch's time also has its setting up, which shows as a gap after it.
+        let length = Duration::from_nanos(time_of(tick_at(last) + 1));
         timeline.add_slice(Slice {
             name: "launch",
             start,
@@ -151,12 +152,9 @@ impl Trace {
             });
         }
         for (tick, (busy, queued)) in (0..).zip(tally(&launch.events, tick_at(last))) {
-            let time = start + Duration::from_nanos(time_of(tick)).min(length);
-            if timeline
-                .samples
-                .last()
-                .is_none_or(|last| time - last.time >= time / FINEST_PART)
-            {
+            let time = start + Duration::from_nanos(time_of(tick));
+            let is_due = |last: &TraceSample| time - last.time >= time / FINEST_PART;
+            if time == start + length || timeline.samples.last().is_none_or(is_due) {
                 timeline.samples.push(TraceSample {
                     time,
                     busy,
@@ -165,7 +163,7 @@ impl Trace {
                 });
             }
         }
-        timeline.end += length;
+        timeline.end += launch.time.max(length);
         timeline.dropped += launch.dropped;
     }
 

@@ -175,7 +175,7 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
             if warp.any(glance.is_taken) {
                 pace.review(warp, self.workspace, glance, backlog)?;
             }
-            if warp.any(backlog > pace.most_backlog(warp)) {
+            if warp.any(backlog > pace.most_backlog) {
                 self.share_out(pace)?;
             } else if warp.any(backlog == 0 && self.pages.is_empty()) {
                 return Ok(());
@@ -205,7 +205,6 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
             warp.lanes()
         };
         let leeway = self.deque.most() - least;
-        let most_backlog = pace.most_backlog(warp);
         let mut plan = self.deque.plan();
         let mut items = 0;
         loop {
@@ -214,7 +213,7 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
             let fits = self.deque.len().wrapping_sub(least) <= leeway;
             plan = self.deque.plan();
             // A lane that panicked has exited, and has no vote.
-            if !warp.all((pace.steps_left > 0) & fits & (plan.seen <= most_backlog)) {
+            if !warp.all((pace.steps_left > 0) & fits & (plan.seen <= pace.most_backlog)) {
                 break;
             }
         }
@@ -243,9 +242,9 @@ impl<T: Task, W: Warp> Worker<'_, T, W> {
     fn share_out(&mut self, pace: &mut Pace) -> Result<(), Interrupted> {
         let warp = self.warp;
         loop {
-            pace.others_wait = self.share()?;
+            pace.note_waiters(warp, self.share()?);
             if !warp.any(pace.is_slow())
-                || !warp.all(self.with_pages(self.deque.plan().backlog) > pace.most_backlog(warp))
+                || !warp.all(self.with_pages(self.deque.plan().backlog) > pace.most_backlog)
             {
                 return Ok(());
             }

@@ -26,8 +26,8 @@ pub struct Pace {
     last_glance_ns: u32,
     /// The periods between the last two glances.
     periods: u32,
-    /// Whether warps were waiting for work when this one last looked.
-    pub others_wait: bool,
+    /// The most items to hold before sharing some.
+    pub most_backlog: u32,
 }
 
 /// The leader's view of the shared words. It is loaded before a step and reviewed after, so that the
@@ -48,7 +48,7 @@ impl Pace {
             steps_left: 0,
             last_glance_ns: 0,
             periods: 0,
-            others_wait: false,
+            most_backlog: u32::MAX,
         }
     }
 
@@ -64,15 +64,15 @@ impl Pace {
         self.periods >= SLOW_PERIODS
     }
 
-    /// The most items to hold before sharing some. Up to a step and a half, running them takes less
-    /// time than handing them over, unless steps are slow.
+    /// Notes whether warps wait for work. Up to a step and a half, running items takes less time than
+    /// handing them over, unless steps are slow.
     #[inline(always)]
-    pub fn most_backlog(&self, warp: impl Warp) -> u32 {
-        match (self.others_wait, self.is_slow()) {
+    pub fn note_waiters(&mut self, warp: impl Warp, others_wait: bool) {
+        self.most_backlog = match (others_wait, self.is_slow()) {
             (false, _) => u32::MAX,
             (true, false) => warp.lanes() * 3 / 2,
             (true, true) => warp.lanes(),
-        }
+        };
     }
 
     /// Takes a glance if one is due, and then allows one step.
@@ -104,10 +104,11 @@ impl Pace {
         if warp.shuffle(glance.flags, 0) != 0 {
             return Err(Interrupted);
         }
-        self.others_wait = warp.any(has_waiters(glance.head, glance.tail));
+        let others_wait = warp.any(has_waiters(glance.head, glance.tail));
         self.periods = self.lap(warp) / PERIOD_NS;
+        self.note_waiters(warp, others_wait);
         let steps = if self.is_slow() { 1 } else { SWAMPED_STEPS };
-        if backlog > steps * warp.lanes() && !self.others_wait {
+        if backlog > steps * warp.lanes() && !others_wait {
             call_reserves(warp, workspace, self.periods.max(1));
         }
         self.stride = match self.periods {

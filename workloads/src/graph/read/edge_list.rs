@@ -46,7 +46,7 @@ pub(super) fn read(input: Input, all_labels: bool) -> Result<(ArcList, Vec<Strin
 fn comment_starts(input: &Input, layout: &Layout) -> Vec<(u64, CompactString)> {
     let start = |line: Line<'_>| {
         let label = line.fields(layout.separator).next()?.label().ok()?;
-        Some((line.number, label))
+        Some((line.number, label.text()))
     };
     input
         .head()

@@ -1,6 +1,6 @@
 //! Reads one field as a count, an id, a label or a weight.
 
-use compact_str::CompactString;
+use super::label::Label;
 
 use super::error::quote;
 
@@ -91,14 +91,14 @@ impl<'a> Field<'a> {
     }
 
     /// The field as a text id.
-    #[inline]
-    pub fn label(&self) -> Result<CompactString, String> {
+    #[inline(always)]
+    pub fn label(&self) -> Result<Label, String> {
         match str::from_utf8(self.text) {
             Ok("") => Err("a vertex id is missing".to_owned()),
             Ok(text) if self.form == Form::Quoted && text.contains('"') => {
-                Ok(text.replace("\"\"", "\"").into())
+                Ok(Label::new(&text.replace("\"\"", "\"")))
             }
-            Ok(text) => Ok(text.into()),
+            Ok(text) => Ok(Label::new(text)),
             Err(_) => Err(format!(
                 "the id {} is not UTF-8; save the file as UTF-8",
                 self.shown()

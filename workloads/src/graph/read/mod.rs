@@ -11,11 +11,13 @@ mod field;
 mod format;
 mod graphalytics;
 mod input;
+mod label;
 mod layout;
 mod matrix_market;
 mod metis;
 mod numbering;
 mod text;
+mod tickets;
 
 use std::path::{Path, PathBuf};
 

@@ -1,23 +1,19 @@
 //! Numbers the vertices of files that do not declare them: each distinct id is a vertex.
 //!
-//! Small numeric ids are ranked through a table. Other ids are first exchanged for small
-//! *tickets* in a hash map, so that they are stored once however often they occur.
+//! Small numeric ids are ranked through a table. Other ids are first exchanged for [`Tickets`].
 
-use std::hash::{BuildHasher, Hash};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use compact_str::CompactString;
-use foldhash::HashMap;
-use foldhash::quality::RandomState;
 use rayon::prelude::*;
 
 use super::arcs::ArcList;
 use super::error::{Cause, ReadError};
 use super::input::Input;
+use super::label::Label;
 use super::text::Line;
+use super::tickets::Tickets;
 use crate::graph::build::ArcBlock;
-use crate::graph::{Direction, GraphError, MAX_VERTICES, VertexIds, Weights};
+use crate::graph::{Direction, GraphError, VertexIds, Weights};
 
 /// Reads the lines from `first_line` on as arcs between numeric ids. `parse_line` appends the
 /// line's weight and returns its two ids, or `None` to skip it.
@@ -59,7 +55,9 @@ pub(super) fn parse_numbered_arcs(
     let ids = if use_table {
         rank_small_ids(&mut blocks, bound)
     } else {
-        tickets.redeem(&mut blocks)
+        let (ids, ranks) = tickets.redeem();
+        renumber(&mut blocks, &ranks);
+        ids
     };
     Ok(directed(VertexIds::numbers(ids), blocks))
 }
@@ -68,15 +66,19 @@ pub(super) fn parse_numbered_arcs(
 pub(super) fn parse_labelled_arcs(
     input: Input,
     first_line: u64,
-    parse_line: impl Fn(Line<'_>, &mut Weights) -> Result<Option<[CompactString; 2]>, Cause> + Sync,
+    parse_line: impl Fn(Line<'_>, &mut Weights) -> Result<Option<[Label; 2]>, Cause> + Sync,
 ) -> Result<ArcList, ReadError> {
     let tickets = Tickets::new();
     let blocks = parse_ids(input, first_line, parse_line, |ids| {
         Ok((tickets.issue(ids)?, ()))
     })?;
     let mut blocks: Vec<_> = blocks.into_iter().map(|(block, ())| block).collect();
-    let labels = tickets.redeem(&mut blocks);
-    Ok(directed(VertexIds::labels(labels), blocks))
+    let (labels, ranks) = tickets.redeem();
+    renumber(&mut blocks, &ranks);
+    Ok(directed(
+        VertexIds::labels(labels.par_iter().map(Label::text).collect()),
+        blocks,
+    ))
 }
 
 /// Whether a table with a slot for every id below `bound` is in proportion to a file's `rows`.
@@ -145,65 +147,4 @@ fn renumber(blocks: &mut [ArcBlock], vertex_of: &[u32]) {
             *end = vertex_of[*end as usize];
         }
     });
-}
-
-const SHARDS: usize = 64;
-
-/// Gives each distinct id a small number, from many threads at once.
-struct Tickets<Id> {
-    /// Shard `s` gives out the tickets `s`, `s + SHARDS` and so on.
-    shards: [Mutex<HashMap<Id, u32>>; SHARDS],
-    shard_hasher: RandomState,
-}
-
-impl<Id: Hash + Ord + Send> Tickets<Id> {
-    fn new() -> Self {
-        Self {
-            shards: std::array::from_fn(|_| Mutex::default()),
-            shard_hasher: RandomState::default(),
-        }
-    }
-
-    /// The tickets of a block's ids. Each shard is locked once for the whole block.
-    fn issue(&self, ids: Vec<[Id; 2]>) -> Result<Vec<[u32; 2]>, GraphError> {
-        let mut tickets = vec![[0; 2]; ids.len()];
-        let share = 3 * ids.len() / SHARDS;
-        let mut requests: [_; SHARDS] = std::array::from_fn(|_| Vec::with_capacity(share));
-        for (position, id) in ids.into_flattened().into_iter().enumerate() {
-            requests[self.shard_hasher.hash_one(&id) as usize % SHARDS].push((position, id));
-        }
-        let slots = tickets.as_flattened_mut();
-        for (shard, mut requests) in requests.into_iter().enumerate() {
-            let mut issued = self.shards[shard].lock().expect("no holder panics");
-            // Known ids go first, in a loop so short that its cache misses overlap.
-            requests.retain(|(position, id)| {
-                let Some(&ticket) = issued.get(id) else {
-                    return true;
-                };
-                slots[*position] = ticket;
-                false
-            });
-            for (position, id) in requests {
-                let fresh = u32::try_from(issued.len() * SHARDS + shard)
-                    .map_err(|_| GraphError::TooManyVertices(MAX_VERTICES + 1))?;
-                slots[position] = *issued.entry(id).or_insert(fresh);
-            }
-        }
-        Ok(tickets)
-    }
-
-    /// Replaces tickets by the ranks of their ids, and returns the ids in order.
-    fn redeem(self, blocks: &mut [ArcBlock]) -> Vec<Id> {
-        let mut issued: Vec<(Id, u32)> = (self.shards.into_iter())
-            .flat_map(|shard| shard.into_inner().expect("no holder panics"))
-            .collect();
-        issued.par_sort_unstable();
-        let bound = issued.iter().map(|&(_, ticket)| ticket as usize + 1).max();
-        let mut ranks = vec![0; bound.unwrap_or(0)];
-        for (rank, &(_, ticket)) in issued.iter().enumerate() {
-            ranks[ticket as usize] = rank as u32;
-        }
-        renumber(blocks, &ranks);
-        issued.into_iter().map(|(id, _)| id).collect()
-    }
 }
