@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the packed binaries on this machine's GPU.
 #
-#   ./run [tests] [examples] [bench] [criterion] [soak] [sanitize]      (default: the first three)
+#   ./run [tests] [examples] [bench] [sweep] [criterion] [soak] [sanitize]      (default: the first three)
 #
 # With WARPQ_GRAPHS set to a folder of public graph files, `tests` checks those too.
 set -euo pipefail
@@ -27,17 +27,24 @@ examples() {
 
 bench() { timeout 300 "$here/warpq" bench --device cuda; }
 
+sweep() { timeout 600 "$here/sweep"; }
+
 criterion() { timeout 600 "$here/cases" --bench; }
 
 soak() { WARPQ_SOAK=${WARPQ_SOAK:-0..1000} timeout 3600 "$here/suite" --ignored --nocapture gpu::random_runs; }
 
 sanitize() {
+    local graph
+    graph=$(mktemp -d)/rmat.mtx
+    "$here/warpq" generate rmat --scale 11 --output "$graph" >/dev/null
     local runs=(
         "stress --items 20000 --blocks 8 --capacity 64"
         "stress --items 20000 --blocks 8 --queue try-fifo"
         "uts -t 1 -a 3 -d 6 -b 4 -r 19 --blocks 8 --capacity 64 --audit"
         "queens 9 --blocks 8 --slice-ms 0.2"
         "nbody --bodies 500"
+        "bfs $graph --trace $graph.json"
+        "sssp $graph"
         "litmus --rounds 2 --no-weakened"
     )
     for tool in memcheck racecheck synccheck; do
@@ -52,7 +59,7 @@ sanitize() {
 (($#)) || set -- tests examples bench
 for part in "$@"; do
     case $part in
-        tests | examples | bench | criterion | soak | sanitize) "$part" ;;
+        tests | examples | bench | sweep | criterion | soak | sanitize) "$part" ;;
         *) echo "unknown part: $part" >&2; exit 2 ;;
     esac
 done

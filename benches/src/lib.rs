@@ -42,7 +42,10 @@ pub struct Traffic<'a, K: Kind, const WORDS: usize> {
 /// What an item adds to a checksum.
 #[inline(always)]
 pub fn weight<const WORDS: usize>(item: [u32; WORDS]) -> u64 {
-    Tally::weight(item.into_iter().fold(0, u32::wrapping_add))
+    Tally::weight(
+        item.into_iter()
+            .fold(0, |sum: u32, word| sum.wrapping_mul(31).wrapping_add(word)),
+    )
 }
 
 impl<K: Kind, const WORDS: usize> Traffic<'_, K, WORDS> {
@@ -61,7 +64,7 @@ impl<K: Kind, const WORDS: usize> Traffic<'_, K, WORDS> {
         let (mut operation, takes_part) = (team * alike + rank, warp.lane() < self.lanes);
         while warp.any(operation < self.operations) {
             let first = operation * warp.lanes() + warp.lane();
-            let item = core::array::from_fn(|word| first ^ word as u32);
+            let item = core::array::from_fn(|word| first.wrapping_mul(2 * word as u32 + 1));
             if warp.any(pushes) {
                 port.push(takes_part.then_some(item))?;
                 tally.checksum =
@@ -115,8 +118,11 @@ impl Cost {
     }
 }
 
+/// What the items of a [`Tree`] carry.
+pub const CARGO: u32 = 0x1234_5678;
+
 /// A balanced binary tree. An item's first word is the size of its subtree, its second is its number, and
-/// all are handed down.
+/// the others are [`CARGO`]. The output counts the items whose last word is right.
 #[warpq::task(tree_4 = Tree<1>, tree_16 = Tree<4>, tree_64 = Tree<16>, tree_256 = Tree<64>)]
 pub struct Tree<const WORDS: usize> {
     /// The work of each item.
@@ -130,7 +136,8 @@ impl<const WORDS: usize> Task for Tree<WORDS> {
     #[inline(always)]
     fn run(&self, item: [u32; WORDS], cx: &mut impl Context<Self>) {
         let (size, number) = (item[0], item[1 % WORDS]);
-        cx.output().add(self.cost.pay(number));
+        let is_whole = WORDS <= 2 || item[WORDS - 1] == CARGO;
+        cx.output().add(self.cost.pay(number) & u64::from(is_whole));
         let mut spawn = |size: u32, number: u32| {
             let mut child = item;
             child[1 % WORDS] = number;

@@ -89,8 +89,12 @@ fn compare(device: &Device, name: &str, graph: &Graph) -> Result<()> {
         Bfs::new(on_device.view())?,
         Sssp::new(on_device.view(), weights.view())?,
     );
-    let started = Instant::now();
-    let (depths, serial) = (reference::bfs_depths(graph, source), started.elapsed());
+    let mut depths = Vec::new();
+    let serial = median(|| {
+        let started = Instant::now();
+        depths = reference::bfs_depths(graph, source);
+        Ok(started.elapsed())
+    })?;
     let (distances, labels) = (
         reference::dijkstra(graph, source)?,
         reference::weak_components(graph),

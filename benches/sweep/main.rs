@@ -3,16 +3,17 @@
 //! Its arguments are the parts to run, by default all, and graph files to add to `graphs`.
 
 mod graphs;
+mod program;
 mod queues;
 mod service;
 mod tasks;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use std::path::PathBuf;
 use std::time::Duration;
 use warpq::Device;
 
-const PARTS: [&str; 4] = ["queues", "tasks", "service", "graphs"];
+const PARTS: [&str; 5] = ["queues", "tasks", "service", "graphs", "program"];
 const SAMPLES: usize = 5;
 
 fn main() -> Result<()> {
@@ -22,6 +23,12 @@ fn main() -> Result<()> {
     let (parts, files): (Vec<_>, Vec<_>) =
         arguments.partition(|argument| PARTS.contains(&argument.as_str()));
     let files: Vec<PathBuf> = files.into_iter().map(PathBuf::from).collect();
+    if let Some(unknown) = files.iter().find(|file| !file.is_file()) {
+        bail!(
+            "{} is neither a file nor one of {PARTS:?}",
+            unknown.display()
+        );
+    }
     let device = Device::first_gpu().unwrap_or_else(|reason| {
         println!("Measuring the CPU back end, on smaller cases: {reason}");
         Device::cpu_with_threads(warpq_benches::TEAM)
@@ -39,6 +46,9 @@ fn main() -> Result<()> {
     }
     if is_chosen("graphs") {
         graphs::sweep(&device, &files)?;
+    }
+    if is_chosen("program") {
+        program::sweep(&device)?;
     }
     Ok(())
 }

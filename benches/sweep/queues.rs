@@ -119,11 +119,17 @@ where
         Ok(device.timed(|| device.launch_with(kernel, &whole_teams))?.1)
     })?;
     let items = u64::from(operations * lanes.min(device.info().shape.lanes));
-    let left = queue
-        .drain()?
+    let left = queue.drain()?;
+    ensure!(
+        left.len() == filled,
+        "`{}` lost or repeated an item",
+        K::NAME
+    );
+    // The zeros that it began with weigh one each.
+    let left = left
         .into_iter()
         .map(weight)
-        .fold(0, u64::wrapping_add);
+        .fold((filled as u64).wrapping_neg(), u64::wrapping_add);
     ensure!(
         totals.to_vec()? == [launches * items, left],
         "`{}` lost or changed an item",

@@ -4,7 +4,7 @@ use crate::{header, median, milliseconds, row, scaled};
 use anyhow::{Result, ensure};
 use warpq::kernel::CompiledTask;
 use warpq::{Device, Options};
-use warpq_benches::{Cost, Flat, Tree};
+use warpq_benches::{CARGO, Cost, Flat, Tree};
 
 /// A step of work takes about this long on an idle H100.
 const STEP_NS: u32 = 20;
@@ -51,7 +51,9 @@ where
     let items = scaled(device, items);
     let trees = items.div_ceil(1 << 31);
     let (size, items) = ((items / trees) as u32, items / trees * trees);
-    let seeds = vec![[size; WORDS]; trees as usize];
+    let mut root = [CARGO; WORDS];
+    root[0] = size;
+    let seeds = vec![root; trees as usize];
     let scheduled = |audit| {
         median(|| {
             let report = device.run_with(

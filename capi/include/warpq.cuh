@@ -38,7 +38,8 @@ public:
 
   // The persistent loop. Calls `task(item, children)` once for each queued item and for each item
   // that a task spawns, and returns when none is left anywhere. The task writes up to MaxChildren
-  // children and returns how many. It runs on single lanes, so it must call no collective.
+  // children and returns how many. It runs on single lanes, so it must call no collective. The loop
+  // counts only seeds and spawns, so a kernel that calls it must not call try_push or try_pop.
   template <int MaxChildren, class Task> __device__ void for_each(Task task) {
     T item;
     bool has_item = false;

@@ -16,6 +16,7 @@ pub type Failure = Box<dyn std::error::Error>;
 /// A [`Queue`] of any item.
 trait AnyQueue {
     fn raw(&mut self) -> RawQueue;
+    fn count(&mut self) -> warpq::Result<usize>;
     /// Rebuilds the queue with more items at its back, and returns its length.
     fn append(&mut self, bytes: &[u8]) -> warpq::Result<usize>;
 }
@@ -29,6 +30,10 @@ impl<T: Pod + Send + Sync> AnyQueue for Queue<T, TryFifo> {
             }
         });
         raw.expect("a queue's view reports it")
+    }
+
+    fn count(&mut self) -> warpq::Result<usize> {
+        self.count()
     }
 
     fn append(&mut self, bytes: &[u8]) -> warpq::Result<usize> {
@@ -145,7 +150,7 @@ impl Owner {
     pub fn add(&mut self, items: &[u8]) -> Result<(), Failure> {
         self.wait_for_gpu()?;
         if self.audit_items == 0 {
-            return self.rebuild(items).map(drop);
+            return self.rebuild(items);
         }
         let (first, count) = (self.audit()?.pushed, (items.len() / self.item_bytes) as u64);
         if first + count > self.audit_items {
@@ -167,10 +172,17 @@ impl Owner {
         let flags: Flags = bytemuck::cast(self.signals.to_vec()?[offset_of!(Signals, flags) / 4]);
         let refused = self.counts.to_vec()?[1];
         self.signals.fill_bytes(0)?;
-        *queued = self.rebuild(&[])? as u64;
+        // A stopped kernel may have walked away from tickets.
+        let len = if flags.is_empty() {
+            self.queue.count()?
+        } else {
+            self.queue.append(&[])?
+        };
+        *queued = len as u64;
+        self.set_pending(len)?;
         if refused > 0 {
             Err(format!("the queue was full and refused {refused} spawns, so the result is partial; give it a larger capacity").into())
-        } else if flags != Flags::default() {
+        } else if !flags.is_empty() {
             Err("time ran out, so the result is partial".into())
         } else {
             Ok(())
@@ -178,10 +190,14 @@ impl Owner {
     }
 
     /// Appends to the queue, and counts all its items as pending.
-    fn rebuild(&mut self, bytes: &[u8]) -> Result<usize, Failure> {
+    fn rebuild(&mut self, bytes: &[u8]) -> Result<(), Failure> {
         let len = self.queue.append(bytes)?;
+        self.set_pending(len)
+    }
+
+    fn set_pending(&mut self, len: usize) -> Result<(), Failure> {
         self.counts.write(0, &[len as u32, 0])?;
-        self.wait_for_gpu().map(|()| len)
+        self.wait_for_gpu()
     }
 
     pub fn audit(&self) -> Result<AuditReport, Failure> {

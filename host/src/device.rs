@@ -152,6 +152,16 @@ impl Device {
         self.backend().free_memory()
     }
 
+    /// Gives back the freed memory, up to about 1 GiB, that a GPU keeps for the next run. warpq does so by
+    /// itself when it runs short, but other code in the process may need it too.
+    pub fn trim_memory(&self) -> Result<()> {
+        let _turn = self.turn();
+        match self.backend() {
+            Backend::Gpu(gpu) => Ok(gpu.memory.allocator.trim()?),
+            Backend::Host(_) => Ok(()),
+        }
+    }
+
     /// Runs `work` with the device to itself, and measures the device's time from its first
     /// operation to its last: by CUDA events on a GPU, and by the clock on the CPU.
     pub fn timed<R, E: From<Error>>(

@@ -81,21 +81,45 @@ impl Device {
     /// hold exactly the items that were pushed and not popped, and can be used again. The
     /// exception is a panic in only part of a warp, after which they may hold anything.
     pub fn launch_with<K: CompiledKernel>(&self, kernel: K, options: &LaunchOptions) -> Result<()> {
-        self.check_views(&kernel)?;
+        self.launch_sequence(&[kernel], options)
+    }
+
+    /// As [`Device::launch_with`] for each of `kernels` in turn, with no wait in between. Once one has been
+    /// told to stop, so have the later ones.
+    pub fn launch_each<K: CompiledKernel>(
+        &self,
+        kernels: &[K],
+        options: &LaunchOptions,
+    ) -> Result<()> {
+        const { assert!(!K::COOPERATIVE, "a cooperative kernel is launched alone") };
+        match kernels {
+            [] => Ok(()),
+            _ => self.launch_sequence(kernels, options),
+        }
+    }
+
+    fn launch_sequence<K: CompiledKernel>(
+        &self,
+        kernels: &[K],
+        options: &LaunchOptions,
+    ) -> Result<()> {
+        kernels
+            .iter()
+            .try_for_each(|kernel| self.check_views(kernel))?;
         let patience = Patience::new(options.timeout, &options.cancel);
         let _turn = self.turn_within(&patience)?;
         let grid = self.grid::<K>(options)?;
         patience.check()?;
         let state = LaunchState::new(self, 0)?;
         // SAFETY: the views are this device's, and the PTX is the kernel's.
-        let outcome = unsafe { state.launch(&kernel, K::ptx(), grid, (&patience, None)) }
+        let outcome = unsafe { state.launch(kernels, K::ptx(), grid, (&patience, None)) }
             .map(|receipt| receipt.flags);
         if matches!(outcome, Err(Error::Panic { .. } | Error::Thread(_)))
-            || outcome
-                .as_ref()
-                .is_ok_and(|flags| *flags != Flags::default())
+            || outcome.as_ref().is_ok_and(|flags| !flags.is_empty())
         {
-            self.repair_queues(&kernel)?;
+            kernels
+                .iter()
+                .try_for_each(|kernel| self.repair_queues(kernel))?;
         }
         match outcome? {
             flags if flags.has(Flags::CANCELLED) => Err(StopReason::Cancelled.into()),

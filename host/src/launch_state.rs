@@ -47,15 +47,15 @@ impl LaunchState {
         }
     }
 
-    /// Runs `kernel` to its end, with the turn in hand. With a `slice` the launch is one that can be
+    /// Runs one or more `kernels` to their end, with the turn in hand. With a `slice` the launch is one that can be
     /// resumed: it stops after that long, or for another thread.
     ///
     /// # Safety
-    /// The kernel points only into this device's memory, and `ptx` was compiled from it. No launch
+    /// The kernels point only into this device's memory, and `ptx` was compiled from them. No launch
     /// has used this state.
     pub unsafe fn launch<K: Kernel>(
         &self,
-        kernel: &K,
+        kernels: &[K],
         ptx: &'static Ptx,
         grid: Grid,
         (patience, slice): (&Patience, Option<Duration>),
@@ -71,8 +71,11 @@ impl LaunchState {
         // SAFETY: the caller's promise.
         let run = || unsafe {
             match device.backend() {
-                Backend::Gpu(gpu) => gpu.run(*kernel, ptx, launch, self.0.bytes(), grid),
-                Backend::Host(host) => host.run(kernel, &launch, grid.blocks).map(|()| None),
+                Backend::Gpu(gpu) => gpu.run(kernels, ptx, launch, self.0.bytes(), grid),
+                Backend::Host(host) => kernels
+                    .iter()
+                    .try_for_each(|kernel| host.run(kernel, &launch, grid.blocks))
+                    .map(|()| None),
             }
         };
         request.store(0, Relaxed);

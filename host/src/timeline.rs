@@ -6,10 +6,10 @@ use std::time::Duration;
 use warpq_core::rounds::PASS_NAMES;
 use warpq_core::trace::{Event, tick_at, time_of};
 
-/// A sample follows the last by at least this part of the time so far, which bounds a long timeline.
+/// A sample follows the last by at least this part of the time so far, unless it ends a launch.
 const FINEST_PART: u32 = 2000;
 /// The passes and launches that are kept.
-const MOST_SLICES: usize = 1 << 18;
+const MOST_BARS: usize = 1 << 18;
 
 /// Collects a timeline of the runs that were given a clone of it, one after another.
 ///
@@ -40,7 +40,7 @@ pub struct TraceSample {
 #[derive(Debug, Default)]
 struct Timeline {
     samples: Vec<TraceSample>,
-    slices: Vec<Slice>,
+    bars: Vec<Bar>,
     /// Where the next launch begins.
     end: Duration,
     dropped: u64,
@@ -48,7 +48,7 @@ struct Timeline {
 
 /// A launch or a pass.
 #[derive(Debug)]
-struct Slice {
+struct Bar {
     name: &'static str,
     start: Duration,
     length: Duration,
@@ -87,11 +87,11 @@ impl Trace {
             to,
             r#"{{"traceEvents":[{{"ph":"M","pid":1,"name":"process_name","args":{{"name":"warpq"}}}}"#
         )?;
-        for Slice {
+        for Bar {
             name,
             start,
             length,
-        } in &timeline.slices
+        } in &timeline.bars
         {
             let [start, length] = [*start, *length].map(microseconds);
             write!(
@@ -135,7 +135,7 @@ impl Trace {
             .unwrap_or(0);
         // The launch's time also has its setting up, which shows as a gap after it.
         let length = Duration::from_nanos(time_of(tick_at(last) + 1));
-        timeline.add_slice(Slice {
+        timeline.add_bar(Bar {
             name: "launch",
             start,
             length,
@@ -145,7 +145,7 @@ impl Trace {
             .iter()
             .filter(|event| event.kind != Event::WORK)
         {
-            timeline.add_slice(Slice {
+            timeline.add_bar(Bar {
                 name: PASS_NAMES[event.kind as usize],
                 start: start + Duration::from_nanos(event.start),
                 length: Duration::from_nanos(event.end - event.start),
@@ -173,9 +173,9 @@ impl Trace {
 }
 
 impl Timeline {
-    fn add_slice(&mut self, slice: Slice) {
-        match self.slices.len() < MOST_SLICES {
-            true => self.slices.push(slice),
+    fn add_bar(&mut self, bar: Bar) {
+        match self.bars.len() < MOST_BARS {
+            true => self.bars.push(bar),
             false => self.dropped += 1,
         }
     }

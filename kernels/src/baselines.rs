@@ -4,6 +4,8 @@ use crate::bfs::UNREACHED;
 use crate::graph::Csr;
 use crate::share_of;
 use crate::throughput::Tally;
+use core::ops::Range;
+use warpq::bytemuck::cast;
 use warpq::{Atomics, Kernel, Warp};
 
 /// An array and a counter, which one launch fills and another drains, a row for each atomic.
@@ -37,65 +39,84 @@ impl Kernel for BareCounter<'_> {
     }
 }
 
+/// The most arcs in an entry of [`BfsLevel::frontiers`], so that a hub is spread over many warps.
+pub const PIECE: u32 = 256;
+
 /// One level of a breadth-first search that pushes, with a launch for each level.
 #[warpq::kernel]
 pub struct BfsLevel<'a> {
     /// The graph.
     pub graph: Csr<'a>,
-    /// The depths up to this level.
+    /// The depths below this level.
     pub depths: Atomics<'a, u32>,
-    /// The vertices of even levels from the start, and those of odd ones from the middle.
-    pub frontiers: Atomics<'a, u32>,
-    /// The vertices in each level, and zeros after this one.
+    /// Ranges of arcs: those of even levels in its first half, and those of odd ones in its second.
+    pub frontiers: Atomics<'a, u64>,
+    /// The ranges in each level before this one, and then zeros.
     pub sizes: Atomics<'a, u32>,
-    /// The level to expand.
+    /// The level to find.
     pub level: u32,
+    /// Level 0.
+    pub source: u32,
 }
 
 impl BfsLevel<'_> {
     #[inline(always)]
-    fn place(&self, level: u32, position: u32) -> usize {
-        (level % 2 * self.graph.vertices() + position) as usize
+    fn entry(&self, level: u32, position: u32) -> Option<Atomics<'_, u64>> {
+        self.frontiers
+            .at(level as usize % 2 * (self.frontiers.len() / 2) + position as usize)
     }
 
     #[inline(always)]
-    fn visit(&self, arc: u32) {
-        let (vertex, next) = (self.graph.target(arc), self.level + 1);
-        if self.depths.load(vertex as usize) == UNREACHED
-            && self.depths.swap(vertex as usize, next) == UNREACHED
-        {
-            let position = self.sizes.fetch_add(next as usize, 1);
-            self.frontiers.store(self.place(next, position), vertex);
+    fn visit(&self, vertex: u32) -> Option<()> {
+        let (depth, size) = (
+            self.depths.at(vertex as usize)?,
+            self.sizes.at(self.level as usize)?,
+        );
+        let Range { start, end } = self.graph.arcs(vertex);
+        if depth.load(0) == UNREACHED && depth.swap(0, self.level) == UNREACHED {
+            let first = size.fetch_add(0, (end - start).div_ceil(PIECE));
+            for (position, start) in (first..).zip((start..end).step_by(PIECE as usize)) {
+                self.entry(self.level, position)?
+                    .store(0, cast([start, start + PIECE.min(end - start)]));
+            }
         }
+        Some(())
     }
 }
 
 impl Kernel for BfsLevel<'_> {
-    /// A lane expands a short list, and a warp a long one.
+    /// Four lanes share a range, or a whole warp if it is long.
     fn run(&self, warp: impl Warp) {
-        let size = self.sizes.load(self.level as usize);
-        let mut position = warp.lane() * warp.count() + warp.index();
+        let Some(earlier) = self.level.checked_sub(1) else {
+            self.visit(self.source);
+            return;
+        };
+        let size = self
+            .sizes
+            .at(earlier as usize)
+            .map_or(0, |size| size.load(0));
+        let team = warp.lanes().min(4);
+        let expand = |[start, end]: [u32; 2], lanes: u32| {
+            let own = (start + warp.lane() % lanes..end).step_by(lanes as usize);
+            own.for_each(|arc| _ = self.visit(self.graph.target(arc)));
+        };
+        let mut position = warp.lane() / team * warp.count() + warp.spread_index();
         while warp.any(position < size) {
-            let arcs = match position < size {
-                true => self
-                    .graph
-                    .arcs(self.frontiers.load(self.place(self.level, position))),
-                false => 0..0,
-            };
-            let is_long = arcs.len() > warp.lanes() as usize;
-            let mut long_lists = warp.ballot(is_long);
-            while long_lists != 0 {
-                let [start, end] =
-                    warp.shuffle_value([arcs.start, arcs.end], long_lists.trailing_zeros());
-                (start + warp.lane()..end)
-                    .step_by(warp.lanes() as usize)
-                    .for_each(|arc| self.visit(arc));
-                long_lists &= long_lists - 1;
+            let entry = self.entry(earlier, position).filter(|_| position < size);
+            let arcs: [u32; 2] = cast(entry.map_or(0, |entry| entry.load(0)));
+            let is_long = arcs[1] - arcs[0] > warp.lanes();
+            let mut long_ones = warp.ballot(is_long && warp.lane() % team == 0);
+            while long_ones != 0 {
+                expand(
+                    warp.shuffle_value(arcs, long_ones.trailing_zeros()),
+                    warp.lanes(),
+                );
+                long_ones &= long_ones - 1;
             }
             if !is_long {
-                arcs.for_each(|arc| self.visit(arc));
+                expand(arcs, team);
             }
-            position += warp.count() * warp.lanes();
+            position += warp.count() * (warp.lanes() / team);
         }
     }
 }

@@ -10,20 +10,23 @@ use warpq::{Atomics, Kernel, Ordered, View, Warp};
 pub trait Distance<W>: Number + PartialOrd {
     /// The distance of a vertex that has not been reached.
     const UNREACHED: Self;
-    /// This plus `weight`; or [`Distance::UNREACHED`] if that is too large.
+    /// The next below, which stands for any distance from there on.
+    const TOO_FAR: Self;
+    /// This plus `weight`, up to [`Distance::TOO_FAR`].
     fn extended(self, weight: W) -> Self;
     /// Roughly this; or, if it is real, this times `scale`.
     fn roughly(self, scale: f64) -> f32;
 }
 
 macro_rules! distance {
-    ($($distance:ty, $weight:ty: $unreached:expr, $add:path, real: $is_real:literal;)+) => {$(
+    ($($distance:ty, $weight:ty: $unreached:expr, $too_far:expr, $add:path, real: $is_real:literal;)+) => {$(
         impl Distance<$weight> for $distance {
             const UNREACHED: Self = $unreached;
+            const TOO_FAR: Self = $too_far;
 
             #[inline(always)]
             fn extended(self, weight: $weight) -> Self {
-                $add(self, Self::from(weight))
+                $add(self, Self::from(weight)).min($too_far)
             }
 
             #[inline(always)]
@@ -35,10 +38,10 @@ macro_rules! distance {
 }
 
 distance! {
-    u32, u32: u32::MAX, u32::saturating_add, real: false;
-    u64, u32: u64::MAX, u64::saturating_add, real: false;
-    u64, u64: u64::MAX, u64::saturating_add, real: false;
-    f64, f64: f64::INFINITY, core::ops::Add::add, real: true;
+    u32, u32: u32::MAX, u32::MAX - 1, u32::saturating_add, real: false;
+    u64, u32: u64::MAX, u64::MAX - 1, u64::saturating_add, real: false;
+    u64, u64: u64::MAX, u64::MAX - 1, u64::saturating_add, real: false;
+    f64, f64: f64::INFINITY, f64::MAX, core::ops::Add::add, real: true;
 }
 
 /// A vertex, and the length of a path to it.
@@ -64,15 +67,23 @@ pub struct Sssp<'a, D: Distance<W>, W: Pod + Send + Sync> {
     pub graph: Csr<'a>,
     /// The weight of each arc.
     pub weights: View<'a, W>,
-    /// The result, and one more element: zero if a path was too long for `D`, so that it may be wrong.
+    /// The result, and one more element: zero if any distance has been [`Distance::TOO_FAR`].
     pub distances: Atomics<'a, D>,
     /// Brings real distances into the range of a priority.
     pub scale: f64,
-    /// The vertex of the one seed.
+    /// Where the search starts.
     pub source: u32,
 }
 
 impl<D: Distance<W>, W: Pod + Send + Sync> Sssp<'_, D, W> {
+    /// The only seed that a run may have.
+    pub fn seed(&self) -> Reach<D> {
+        Reach {
+            distance: D::zeroed(),
+            vertex: self.source,
+        }
+    }
+
     #[inline(always)]
     fn known(&self, vertex: u32) -> Option<Atomics<'_, D>> {
         self.distances.at(vertex as usize)
@@ -91,27 +102,27 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Ordered for Sssp<'_, D, W> {
         self.graph.arcs(reach.vertex)
     }
 
-    /// A path that is too long becomes one of length zero to the extra element.
     fn child(&self, Reach { distance, .. }: Reach<D>, arc: u32) -> Reach<D> {
-        let vertex = self.graph.target(arc);
-        let distance = distance.extended(
-            self.weights
-                .get(arc as usize)
-                .copied()
-                .unwrap_or(W::zeroed()),
-        );
-        match distance < D::UNREACHED {
-            true => Reach { distance, vertex },
-            false => Reach {
-                distance: D::zeroed(),
-                vertex: self.graph.vertices(),
-            },
+        let weight = self
+            .weights
+            .get(arc as usize)
+            .copied()
+            .unwrap_or(W::zeroed());
+        Reach {
+            vertex: self.graph.target(arc),
+            distance: distance.extended(weight),
         }
     }
 
     fn run(&self, Reach { distance, vertex }: Reach<D>) -> bool {
-        self.known(vertex)
-            .is_some_and(|known| known.fetch_min(0, distance) > distance)
+        let is_nearer = self
+            .known(vertex)
+            .is_some_and(|known| known.fetch_min(0, distance) > distance);
+        if is_nearer && distance == D::TOO_FAR {
+            self.known(self.graph.vertices())
+                .inspect(|mark| mark.store(0, D::zeroed()));
+        }
+        is_nearer
     }
 
     fn is_worth_running(&self, Reach { distance, vertex }: Reach<D>) -> bool {

@@ -18,10 +18,10 @@ pub struct Tally {
 
 impl Tally {
     /// What an item adds to a checksum. It is not linear, so a lost item is not hidden by a repeated
-    /// one and a changed one.
+    /// one and a changed one; and no item weighs nothing.
     #[inline(always)]
     pub fn weight(item: u32) -> u64 {
-        u64::from(item) * u64::from(item)
+        u64::from(item) * u64::from(item) + 1
     }
 
     /// The tally of the numbers below `count`.
@@ -29,7 +29,7 @@ impl Tally {
         let n = u128::from(count);
         Self {
             count: count.into(),
-            checksum: (n.saturating_sub(1) * n * (2 * n).saturating_sub(1) / 6) as u64,
+            checksum: (n.saturating_sub(1) * n * (2 * n).saturating_sub(1) / 6 + n) as u64,
         }
     }
 

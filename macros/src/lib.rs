@@ -48,7 +48,8 @@ pub fn rounds(instances: TokenStream, input: TokenStream) -> TokenStream {
 ///
 /// The struct becomes `repr(C)`, `Copy` and `Pod`. It must have no padding.
 #[proc_macro_attribute]
-pub fn item(_: TokenStream, input: TokenStream) -> TokenStream {
+pub fn item(arguments: TokenStream, input: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as syn::parse::Nothing);
     let input = parse_macro_input!(input as DeriveInput);
     quote! {
         #[derive(Clone, Copy, ::warpq::bytemuck::Pod, ::warpq::bytemuck::Zeroable)]

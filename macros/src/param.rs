@@ -2,8 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Result};
+use syn::{Data, DeriveInput, Error, Meta, Result, Token};
 
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let name = &input.ident;
@@ -16,8 +17,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let is_repr_c = input.attrs.iter().any(|attribute| {
         attribute.path().is_ident("repr")
             && attribute
-                .parse_args::<syn::Ident>()
-                .is_ok_and(|repr| repr == "C")
+                .parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)
+                .is_ok_and(|reprs| reprs.iter().any(|repr| repr.path().is_ident("C")))
     });
     if !is_repr_c {
         return Err(Error::new(

@@ -29,6 +29,7 @@ pub mod param;
 pub mod platform;
 pub mod queue;
 pub mod rounds;
+pub mod rows;
 pub mod scheduler;
 pub mod service;
 pub mod task;

@@ -15,7 +15,7 @@
 
 use crate::device_graph::{GraphView, Query};
 use warpq::{Buffer, InRounds, Options, Result};
-use warpq_kernels::bfs::{self as kernel, Parents, Visit, Visited};
+use warpq_kernels::bfs::{self as kernel, Parents, Visited};
 use warpq_kernels::graph::{ALL, Csr, EachArc};
 
 pub use warpq_kernels::bfs::UNREACHED;
@@ -57,18 +57,13 @@ impl<'a> Bfs<'a> {
             backward,
             source,
             depths: self.depths.atomics(),
-            visited: Visited {
-                bytes: self.visited.cells(),
-            },
+            // SAFETY: the task is only run in rounds.
+            visited: unsafe { Visited::new(self.visited.cells()) },
         };
-        let report = self.graph.device.run_with(
-            InRounds(task),
-            &[Visit {
-                vertex: source,
-                depth: 0,
-            }],
-            options,
-        )?;
+        let report = self
+            .graph
+            .device
+            .run_with(InRounds(task), &[task.seed()], options)?;
         self.source = Some(source);
         Ok(report.into())
     }

@@ -23,7 +23,7 @@ pub enum DeviceWeights {
 pub enum WeightsView<'a> {
     /// Distances are exact.
     Integer(View<'a, u32>),
-    /// Distances are exact, and must be below 2<sup>64</sup> - 1.
+    /// Distances are exact, and must be below 2<sup>64</sup> - 2.
     Wide(View<'a, u64>),
     /// Distances are sums of 64-bit floats, and must be finite.
     Real(View<'a, f64>),
@@ -129,7 +129,7 @@ impl<'a> Sssp<'a> {
                 Ok(again)
             }
             _ => Err(Error::Invalid(
-                "a path's length does not fit 64 bits; scale the weights down".into(),
+                "a distance does not fit 64 bits; scale the weights down".into(),
             )),
         }
     }
@@ -183,7 +183,7 @@ struct Launch<'a> {
 }
 
 impl Launch<'_> {
-    /// Also says whether every path's length fitted `D`.
+    /// Also says whether every distance fitted `D`.
     fn run<D: Distance<W>, W: Pod + Send + Sync>(
         &self,
         weights: View<'_, W>,
@@ -199,17 +199,14 @@ impl Launch<'_> {
             scale: self.scale,
             source: self.source,
         };
-        let seed = Reach {
-            distance: D::zeroed(),
-            vertex: self.source,
-        };
         let report = self
             .graph
             .device
-            .run_with(InRounds(task), &[seed], self.options)?;
+            .run_with(InRounds(task), &[task.seed()], self.options)?;
+        let was_never_far = distances.read(self.graph.vertex_count(), 1)?[0] == D::UNREACHED;
         Ok((
             report.into(),
-            distances.read(self.graph.vertex_count(), 1)?[0] == D::UNREACHED,
+            was_never_far || !distances.to_vec()?.contains(&D::TOO_FAR),
         ))
     }
 }

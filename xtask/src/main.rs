@@ -1,5 +1,6 @@
 //! The maintainers' commands: `cargo xtask --help`.
 
+mod chart;
 mod mutants;
 mod pack;
 mod ptx;
@@ -21,6 +22,8 @@ enum Command {
     Ptx,
     /// Regenerates the C headers.
     Headers,
+    /// Redraws the README's chart from the saved results.
+    Chart,
     /// Weakens each ordering, fence and barrier in turn, and names the loom test that then fails.
     Mutants,
     /// Runs the slow checks on the last commit: packaging, installing, other toolchains and the mutants.
@@ -43,7 +46,11 @@ fn main() -> Result<()> {
     match command {
         Command::Test => test::run(),
         Command::Ptx => ptx::regenerate(),
-        Command::Headers => ptx::regenerate_headers(),
+        Command::Headers => shell::run(
+            shell::cargo("test --quiet --package warpq-capi --test interface headers")
+                .env("WARPQ_REGENERATE", "1"),
+        ),
+        Command::Chart => chart::regenerate(),
         Command::Mutants => mutants::run(),
         Command::ReleaseCheck { only } => release::run(&only),
         Command::Pack { folder } => pack::run(&folder),

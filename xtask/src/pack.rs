@@ -1,6 +1,6 @@
 //! Packing binaries for a GPU host that has no Rust.
 
-use crate::shell::{cargo, executables, root, run as execute};
+use crate::shell::{cargo, copy_stripped, executables, root, run as execute};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::Path;
@@ -18,12 +18,7 @@ pub fn run(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
     for build in BUILDS {
         for (name, path) in executables(&mut cargo(build))? {
-            execute(
-                Command::new("strip")
-                    .arg("-o")
-                    .arg(folder.join(name))
-                    .arg(path),
-            )?;
+            copy_stripped(&path, &folder.join(name))?;
         }
     }
     for source in CPP {
@@ -36,11 +31,9 @@ pub fn run(folder: &Path) -> Result<()> {
         )?;
     }
     let library = "libwarpq_capi.so";
-    execute(
-        Command::new("strip")
-            .arg("-o")
-            .arg(folder.join(library))
-            .arg(root().join("target/release").join(library)),
+    copy_stripped(
+        &root().join("target/release").join(library),
+        &folder.join(library),
     )?;
     fs::copy(root().join("xtask/run.sh"), folder.join("run"))?;
     println!(

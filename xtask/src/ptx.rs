@@ -1,6 +1,6 @@
 //! The committed PTX of the built-in kernels and of the interface for CUDA C++.
 
-use crate::shell::{cargo, root, run};
+use crate::shell::{root, run};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use std::process::Command;
@@ -32,13 +32,6 @@ pub fn regenerate() -> Result<()> {
         compile(name, source)?.write(&root().join(ptx))?;
     }
     Ok(())
-}
-
-pub fn regenerate_headers() -> Result<()> {
-    run(
-        cargo("test --quiet --package warpq-capi --test interface headers")
-            .env("WARPQ_REGENERATE", "1"),
-    )
 }
 
 pub fn check_fresh() -> Result<()> {

@@ -1,7 +1,7 @@
 //! The slow checks, for before a release. They need no GPU.
 
 use crate::setup::conda_environment;
-use crate::shell::{cargo, output, root, run as execute};
+use crate::shell::{cargo, copy_stripped, output, root, run as execute};
 use crate::test::step;
 use anyhow::{Result, ensure};
 use std::fs;
@@ -45,6 +45,10 @@ pub fn run(only: &str) -> Result<()> {
         ("CMake", cmake),
         ("mutants", |_| crate::mutants::run()),
     ];
+    ensure!(
+        checks.iter().any(|(name, _)| name.contains(only)),
+        "no check has `{only}` in its name"
+    );
     for (name, check) in checks.into_iter().filter(|(name, _)| name.contains(only)) {
         step(name, || check(tempfile::tempdir()?.path()))?;
     }
@@ -97,12 +101,7 @@ fn new_project(folder: &Path, toolchain: Option<&Path>) -> Result<()> {
         "new-project"
     };
     fs::create_dir_all(kept(""))?;
-    execute(
-        Command::new("strip")
-            .arg("-o")
-            .arg(kept(name))
-            .arg(folder.join("target/debug/example-sum")),
-    )?;
+    copy_stripped(&folder.join("target/debug/example-sum"), &kept(name))?;
     ensure!(
         !messages(&mut cargo("build"))?.contains("Compiling"),
         "it rebuilds with no change"
@@ -196,12 +195,7 @@ fn cust(scratch: &Path) -> Result<()> {
     let mut build = cargo("build --quiet --manifest-path examples/cust/Cargo.toml --target-dir");
     execute(build.arg(scratch).env("CUDA_LIBRARY_PATH", &cuda))?;
     fs::create_dir_all(kept(""))?;
-    execute(
-        Command::new("strip")
-            .arg("-o")
-            .arg(kept("example-cust"))
-            .arg(scratch.join("debug/example-cust")),
-    )
+    copy_stripped(&scratch.join("debug/example-cust"), &kept("example-cust"))
 }
 
 fn cmake(scratch: &Path) -> Result<()> {

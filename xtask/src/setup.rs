@@ -7,9 +7,6 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use warpq_build::Toolchain;
 
-/// The version in `rust-toolchain.toml`.
-pub const RUST_VERSION: &str = "1.95.0";
-
 /// Makes Rust's library sources available to this process and its children.
 pub fn ensure_rust_src() -> Result<()> {
     let from_conda = tools("rust-src").join("lib/rustlib/src/rust/library");
@@ -18,7 +15,10 @@ pub fn ensure_rust_src() -> Result<()> {
     }
     conda_environment(
         "rust-src",
-        &["--no-deps", &format!("rust-src={RUST_VERSION}")],
+        &[
+            "--no-deps",
+            concat!("rust-src=", env!("CARGO_PKG_RUST_VERSION"), ".0"),
+        ],
     )?;
     // SAFETY: no other thread has started yet.
     unsafe { std::env::set_var("RUST_SRC_PATH", from_conda) };

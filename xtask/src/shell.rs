@@ -67,3 +67,8 @@ pub fn executables(cargo: &mut Command) -> Result<Vec<(String, PathBuf)>> {
     };
     Ok(messages.lines().filter_map(executable).collect())
 }
+
+/// Copies a binary without its symbols.
+pub fn copy_stripped(from: &Path, to: &Path) -> Result<()> {
+    run(Command::new("strip").arg("-o").arg(to).arg(from))
+}

@@ -1,13 +1,18 @@
 //! Every check that needs no GPU and is quick enough for each change.
 
 use crate::shell::{cargo, executables, root, run as execute};
-use crate::{ptx, setup};
+use crate::{chart, ptx, setup};
 use anyhow::{Context, Result};
 use std::process::Command;
 use std::time::Instant;
 
 /// The packages whose libraries are compiled for the GPU.
-const KERNEL_PACKAGES: [&str; 3] = ["warpq-kernels", "warpq-tests", "warpq-capi-device"];
+const KERNEL_PACKAGES: [&str; 4] = [
+    "warpq-kernels",
+    "warpq-tests",
+    "warpq-benches",
+    "warpq-capi-device",
+];
 
 /// The examples that also run on the CPU.
 const CPU_EXAMPLES: [&str; 4] = [
@@ -31,6 +36,7 @@ pub fn run() -> Result<()> {
     let ptxas = setup::ptxas()?;
     step("rustfmt", || execute(&mut cargo("fmt --all --check")))?;
     step("the committed PTX is fresh", ptx::check_fresh)?;
+    step("the chart is fresh", chart::check_fresh)?;
     step("it assembles for sm_75 and sm_90", || {
         ptx::check_assembles(&ptxas)
     })?;

@@ -123,22 +123,23 @@ impl Gpu {
         &self.tray.as_ref()[0]
     }
 
-    /// Launches, and waits for the end. There is no receipt if a lane panicked.
+    /// Launches the kernels one after another on one state, and waits for the end. There is no receipt if a
+    /// lane panicked.
     ///
     /// # Safety
-    /// `ptx` is that of `K`, and `launch` and `kernel` point into memory that this GPU reaches. The state
+    /// `ptx` is that of `K`, and `launch` and `kernels` point into memory that this GPU reaches. The state
     /// starts at its signals, and has `state_bytes` in two or more whole parcels.
     pub unsafe fn run<K: Kernel>(
         &self,
-        kernel: K,
+        kernels: &[K],
         ptx: &'static Ptx,
         launch: Launch,
         state_bytes: usize,
         grid: Grid,
     ) -> Result<Option<Receipt>> {
         let function = self.function::<K>(ptx)?;
-        // A launch like this one freed it, and the next will want it zeroed.
-        let spare = self.memory.allocator.take_kept(state_bytes, false);
+        // The next launch like this one will want it zeroed.
+        let spare = self.memory.allocator.allocate(state_bytes, false)?;
         let receipt = &self.tray().receipt;
         receipt.write(bytemuck::bytes_of(&Receipt::new(
             Flags::PANICKED,
@@ -152,18 +153,33 @@ impl Gpu {
                 .map_or(0, |spare| spare.bytes / size_of::<Parcel>())
                 as u32,
         };
-        // SAFETY: the caller's promise, and nothing else uses the receipt or the spare memory.
-        let ended = unsafe {
-            self.launch(
-                &function,
-                Arguments {
-                    launch,
-                    errands,
-                    kernel,
-                },
-                grid,
-            )
+        // Only the last launch's receipt counts.
+        let unread = Errands {
+            receipt: self.tray().unread_receipt.address(),
+            spare_parcels: 0,
+            ..errands
         };
+        let launched =
+            kernels
+                .iter()
+                .zip((0..kernels.len()).rev())
+                .try_for_each(|(&kernel, later)| {
+                    let errands = if later == 0 { errands } else { unread };
+                    // SAFETY: the caller's promise, and nothing else uses the receipts or the spare memory.
+                    unsafe {
+                        self.launch(
+                            &function,
+                            Arguments {
+                                launch,
+                                errands,
+                                kernel,
+                            },
+                            grid,
+                        )
+                    }
+                });
+        // What was launched has to be waited for, whatever else failed.
+        let ended = self.memory.wait().and(launched);
         if let Some(spare) = spare {
             // SAFETY: only that launch used it.
             unsafe {
@@ -191,7 +207,7 @@ impl Gpu {
         } else {
             result::launch_kernel
         };
-        // SAFETY: the entry point takes this one parameter, and the memory outlives the wait below.
+        // SAFETY: the entry point takes this one parameter, and the caller waits for its end.
         unsafe {
             launch(
                 function.handle(),
@@ -202,6 +218,6 @@ impl Gpu {
                 &mut [(&raw mut arguments).cast()],
             )?;
         }
-        self.memory.wait()
+        Ok(())
     }
 }

@@ -61,7 +61,8 @@ impl Allocator {
         bytes: usize,
         prefers_zeros: bool,
     ) -> Result<Option<Allocation>, DriverError> {
-        if let Some(kept) = self.take_kept(bytes, prefers_zeros) {
+        let zeros = prefers_zeros.then(|| self.take_kept(bytes, true)).flatten();
+        if let Some(kept) = zeros.or_else(|| self.take_kept(bytes, false)) {
             return Ok(Some(kept));
         }
         let mut address = self.ask_driver(bytes)?;
@@ -77,7 +78,7 @@ impl Allocator {
     }
 
     /// A freed allocation of just this size and state.
-    pub fn take_kept(&self, bytes: usize, is_zero: bool) -> Option<Allocation> {
+    fn take_kept(&self, bytes: usize, is_zero: bool) -> Option<Allocation> {
         let mut kept = self.kept();
         let index = kept
             .iter()
@@ -99,6 +100,19 @@ impl Allocator {
                 .into_iter()
                 .for_each(|oldest| self.release(oldest));
         }
+    }
+
+    pub fn kept_bytes(&self) -> usize {
+        self.kept().iter().map(|kept| kept.bytes).sum()
+    }
+
+    /// Gives all freed memory back to the driver.
+    pub fn trim(&self) -> Result<(), DriverError> {
+        self.release_all();
+        self.stream.synchronize()?;
+        // SAFETY: the pool is ours.
+        self.pool
+            .map_or(Ok(()), |pool| unsafe { result::mem_pool::trim_to(pool, 0) })
     }
 
     fn ask_driver(&self, bytes: usize) -> Result<Option<u64>, DriverError> {

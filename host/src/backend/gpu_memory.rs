@@ -86,12 +86,12 @@ impl Memory for GpuMemory {
     }
 
     fn available(&self) -> Result<usize> {
-        Ok(self.stream.context().mem_get_info()?.0)
+        Ok(self.stream.context().mem_get_info()?.0 + self.allocator.kept_bytes())
     }
 }
 
-/// Zeroed words of the host's memory that the GPU can reach, at the same address. Each word must have
-/// one side that writes it: the bus has no atomic updates.
+/// Zeroed words of the host's memory that the GPU can reach, at the same address. Only one side may
+/// write a word during a launch: the bus has no atomic updates.
 pub struct Mapped<T> {
     words: *mut [T],
     context: Arc<CudaContext>,

@@ -12,6 +12,8 @@ pub const SEED_BYTES: usize = 1024;
 pub struct Tray {
     pub seeds: Bytes<{ SEED_BYTES / 8 }>,
     pub receipt: Bytes<{ size_of::<Receipt>() / 8 }>,
+    /// Where a launch that another follows leaves its receipt.
+    pub unread_receipt: Bytes<{ size_of::<Receipt>() / 8 }>,
     /// The word through which the host asks a running launch to stop.
     pub request: AtomicU32,
 }

@@ -79,6 +79,16 @@ impl<'a> Contents<'a> {
         Ok((len, bytes))
     }
 
+    /// The number of items, by the counters. They are right unless a launch was stopped.
+    pub fn count(&self) -> Result<usize> {
+        let counters: Vec<u32> =
+            self.regions[0].read(0, self.layout.rings as usize * COUNTER_WORDS)?;
+        Ok(counters
+            .chunks(COUNTER_WORDS)
+            .map(|ring| ring[TAIL].wrapping_sub(ring[HEAD]) as usize)
+            .sum())
+    }
+
     /// Replaces the contents with `len` items that fit, shared evenly among the rings.
     pub fn write(&self, len: usize, bytes: &[u8], first_ticket: u32) -> Result<()> {
         let [counters, turns, items] = self.ring_bytes();

@@ -83,6 +83,11 @@ impl<T: Pod, K: Kind> Queue<T, K> {
             .write(items.len(), bytemuck::cast_slice(items), ticket)
     }
 
+    /// The number of items in it.
+    pub fn count(&mut self) -> Result<usize> {
+        self.contents().count()
+    }
+
     /// Removes all its items, and returns them: front first, if its kind has an order.
     pub fn drain(&mut self) -> Result<Vec<T>> {
         let (len, bytes) = self.contents().read()?;

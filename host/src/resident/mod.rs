@@ -188,6 +188,6 @@ impl Launcher<'_> {
         };
         let limits = (&self.patience, Some(self.options.slice));
         // SAFETY: all views are this device's, and the PTX is the server's.
-        unsafe { LaunchState::new(device, 0)?.launch(&server, ptx, grid, limits) }.map(drop)
+        unsafe { LaunchState::new(device, 0)?.launch(&[server], ptx, grid, limits) }.map(drop)
     }
 }

@@ -1,6 +1,6 @@
 //! What a [`Run`](super::Run) needs of a scheduler.
 
-use super::instruments::Instruments;
+use super::records::Records;
 use super::{Options, Progress};
 use crate::cancel::Patience;
 use crate::launch_state::LaunchState;
@@ -18,6 +18,9 @@ pub trait Job: Param {
     type Output: Output;
     #[doc(hidden)]
     type Storage: Storage;
+    /// Whether an item that waits for the audit to grow is counted each time that it is tried.
+    #[doc(hidden)]
+    const COUNTS_RETRIES: bool = false;
 
     #[doc(hidden)]
     fn grid(device: &Device, options: &Options) -> Result<Grid>;
@@ -39,7 +42,7 @@ pub trait Storage: Send {
     fn has_items(&self) -> bool;
     /// The zeroed bytes that each launch needs.
     fn state_bytes(&self) -> usize;
-    fn instruments(&mut self) -> Option<&mut Instruments>;
+    fn records(&mut self) -> Option<&mut Records>;
     /// Frees or allocates what the next launch needs. At the limit it fails and keeps every item.
     fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()>;
 }

@@ -4,9 +4,9 @@
 //! taking turns.
 
 mod background;
-mod instruments;
 mod job;
 mod options;
+mod records;
 mod rounds;
 mod tasks;
 
@@ -18,8 +18,8 @@ pub use rounds::InRounds;
 use crate::cancel::Patience;
 use crate::launch_state::LaunchState;
 use crate::{AuditReport, Device, Error, Grid, Result, StopReason};
-use instruments::Instruments;
 use job::{Slice, Storage};
+use records::Records;
 use std::time::Duration;
 use warpq_core::Output;
 use warpq_core::platform::Flags;
@@ -57,7 +57,7 @@ impl Device {
         })
     }
 
-    /// The grid on which a run of `T` would be launched. This loads the task.
+    /// The grid of a run of `T`, unless it hints that it is small. This loads the task.
     pub fn task_grid<T: Job>(&self, options: &Options) -> Result<Grid> {
         T::grid(self, options)
     }
@@ -81,8 +81,8 @@ pub struct Run<T: Job> {
 impl<T: Job> Run<T> {
     /// Runs until no item is left, or until something stops the run.
     ///
-    /// After [`Error::Stopped`], [`Error::MemoryLimit`] or [`Error::OutOfMemory`], calling it again
-    /// goes on and ends as an unbroken run would have. After a panic it cannot go on.
+    /// After [`Error::Stopped`], [`Error::MemoryLimit`] or the device's [`Error::OutOfMemory`], calling
+    /// it again goes on and ends as an unbroken run would have. After a panic it cannot go on.
     pub fn resume(&mut self) -> Result<Report<T::Output>> {
         if self.is_broken {
             return Err(Error::Invalid(
@@ -102,8 +102,8 @@ impl<T: Job> Run<T> {
             patience.check().map_err(|reason| self.stopped(reason))?;
             let (flags, time) = device.timed(|| self.run_slice(&patience))?;
             self.progress.time += time;
-            self.instruments()
-                .map(|instruments| instruments.collect(time))
+            self.records()
+                .map(|records| records.collect(time))
                 .transpose()?;
             drop(turn);
             if self.is_finished() {
@@ -183,16 +183,13 @@ impl<T: Job> Run<T> {
         Ok(flags)
     }
 
-    fn instruments(&mut self) -> Option<&mut Instruments> {
-        self.storage.as_mut()?.instruments()
+    fn records(&mut self) -> Option<&mut Records> {
+        self.storage.as_mut()?.records()
     }
 
     fn report(&mut self) -> Result<Report<T::Output>> {
-        let audit = match self
-            .instruments()
-            .filter(|instruments| instruments.audit.is_on())
-        {
-            Some(instruments) => Some(instruments.audit.report()?),
+        let audit = match self.records().filter(|records| records.audit.is_on()) {
+            Some(records) => Some(records.audit.report()?),
             // A run with no seeds has no memory.
             None => (self.options.audit && self.storage.is_none()).then(AuditReport::default),
         };
@@ -201,8 +198,9 @@ impl<T: Job> Run<T> {
             if !audit.is_clean() {
                 return Err(Error::Audit(Box::new(audit.clone())));
             }
-            // The scheduler also counts the items that waited for the audit to grow.
-            totals.items = audit.consumed;
+            if T::COUNTS_RETRIES {
+                totals.items = audit.consumed;
+            }
         }
         Ok(Report {
             output: self.output,

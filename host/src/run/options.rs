@@ -15,8 +15,8 @@ pub struct Options {
     /// Proves that each item ran exactly once, whole, at the cost of a bit for each item. A failure
     /// is [`Error::Audit`](crate::Error::Audit). Fixed when the run starts.
     pub audit: bool,
-    /// The blocks to launch; on the CPU, the threads. By default they fill the device. Any number
-    /// is correct. Fixed when the run starts.
+    /// The blocks to launch; on the CPU, the threads. By default they fill the device, unless a run in
+    /// rounds hints that it is small. Any number is correct. Fixed when the run starts.
     pub blocks: Option<u32>,
     /// The items that the queue has room for at first. It grows as needed.
     pub capacity: Option<usize>,
@@ -32,7 +32,8 @@ pub struct Options {
     pub cancel: Option<Cancel>,
     /// Called between slices.
     pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
-    /// Collects a timeline of the run. Fixed when the run starts.
+    /// Collects a timeline of the run, which takes 24 kB a warp beyond the memory limit. Fixed when the
+    /// run starts.
     pub trace: Option<Trace>,
 }
 

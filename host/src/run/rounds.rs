@@ -3,13 +3,14 @@
 use super::job::{Allowance, Job, Slice, Storage};
 use super::{Options, Progress};
 use crate::memory::Block;
-use crate::run::instruments::Instruments;
+use crate::run::records::Records;
 use crate::{Device, Error, Grid, Result};
 use warpq_core::audit::{self, Tagged};
 use warpq_core::param::{Borrowed, Param};
 use warpq_core::platform::Flags;
 use warpq_core::rounds::{
-    CompiledOrdered, Meters, PILES, Rounds, Span, Status, WARPS_PER_BLOCK, Workspace, slack,
+    CompiledOrdered, Meters, PILES, Rounds, Span, Status, SweepCosts, WARPS_PER_BLOCK, Workspace,
+    slack,
 };
 
 /// The default room in a pile, beyond the slack, for each lane.
@@ -43,12 +44,13 @@ unsafe impl<T: Param> Param for InRounds<T> {
 pub struct RoundStorage<Item> {
     grid: Grid,
     piles: Piles,
-    instruments: Option<Instruments>,
+    records: Option<Records>,
     first_seed: Item,
     more_seeds: Block,
     /// The seeds that have not been run.
     seeds: u32,
     status: Status,
+    sweep_costs: SweepCosts,
 }
 
 /// The stored items, the spans and the running counts of all piles.
@@ -153,12 +155,12 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
             .max(ENTRIES_PER_LANE * (grid.warps() * device.info().shape.lanes) as usize);
         let least = slack_of(device, grid) + 2 * seeds.len() + 16;
         let mut capacity = least.saturating_add(options.capacity.unwrap_or(usual));
-        let instruments = Instruments::new(device, grid, 0, options)?;
+        let records = Records::new(device, grid, 0, options)?;
         if options.memory_limit.is_some() {
             let allowance = Allowance::new(
                 device,
                 options.memory_limit,
-                instruments.as_ref().map_or(0, Instruments::bytes),
+                records.as_ref().map_or(0, Records::bytes),
             )?;
             capacity = capacity.min(Piles::capacity_within(allowance.spare, wire_bytes));
             allowance.require(
@@ -172,11 +174,12 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
         Ok(RoundStorage {
             grid,
             piles: Piles::new(device, wire_bytes, capacity)?,
-            instruments,
+            records,
             first_seed: seeds[0],
             more_seeds: Block::from_slice(device, &seeds[1..])?,
             seeds: seeds.len() as u32,
             status: Status::default(),
+            sweep_costs: self.0.sweep_costs().unwrap_or_default(),
         })
     }
 
@@ -190,6 +193,7 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
             before: before.address(0),
             more_seeds: storage.more_seeds.address(0),
             earlier: storage.status,
+            sweep_costs: storage.sweep_costs,
             seeds: storage.seeds,
             capacity: storage.piles.capacity as u32,
         };
@@ -200,15 +204,15 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
         );
         // SAFETY: the workspace is laid out for this task and grid, and the run has checked the views.
         let receipt = unsafe {
-            match storage.instruments.as_mut().map(Instruments::lend) {
+            match storage.records.as_mut().map(Records::lend) {
                 Some(instruments) => state.launch(
-                    &Rounds::new(workspace, seed, self.0, instruments),
+                    &[Rounds::new(workspace, seed, self.0, instruments)],
                     T::audited(),
                     grid,
                     limits,
                 )?,
                 None => state.launch(
-                    &Rounds::new(workspace, seed, self.0, ()),
+                    &[Rounds::new(workspace, seed, self.0, ())],
                     T::plain(),
                     grid,
                     limits,
@@ -216,6 +220,12 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
             }
         };
         (storage.seeds, storage.status) = (0, state.read(&receipt, 0, 1)?[0]);
+        storage.more_seeds = Block::new(storage.more_seeds.device(), 0, 0)?;
+        if storage.status.entries as usize > storage.piles.capacity {
+            return Err(Error::Invalid(
+                "`close_sweeps` kept more items than `sweep` had counted".into(),
+            ));
+        }
         let progress = slice.progress;
         (progress.items, progress.queued) = (storage.status.done, storage.status.entries.into());
         (progress.peak_queue, progress.rounds) =
@@ -228,7 +238,7 @@ impl<T: CompiledOrdered> Job for InRounds<T> {
 impl<Item> RoundStorage<Item> {
     fn bytes(&self) -> usize {
         self.piles.arrays.iter().map(Block::bytes).sum::<usize>()
-            + self.instruments.as_ref().map_or(0, Instruments::bytes)
+            + self.records.as_ref().map_or(0, Records::bytes)
     }
 }
 
@@ -241,14 +251,14 @@ impl<Item: Send> Storage for RoundStorage<Item> {
         METERS_OFFSET + size_of::<Meters>()
     }
 
-    fn instruments(&mut self) -> Option<&mut Instruments> {
-        self.instruments.as_mut()
+    fn records(&mut self) -> Option<&mut Records> {
+        self.records.as_mut()
     }
 
     fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()> {
         let device = self.more_seeds.device().clone();
         let bytes = self.bytes();
-        if let Some(Instruments { audit, .. }) = &mut self.instruments
+        if let Some(Records { audit, .. }) = &mut self.records
             && audit.is_short()?
         {
             let allowance = Allowance::new(&device, limit, bytes)?;

@@ -12,14 +12,12 @@ pub use visited::Visited;
 use crate::graph::{ArcVisitor, Csr, for_each_own};
 use core::ops::Range;
 use pull::Pull;
-use visited::{ROWS, each_row, has, rows_where};
-use warpq::rounds::Outlook;
+use warpq::rounds::SweepCosts;
+use warpq::rows::{ROWS, each_row, has, rows_where};
 use warpq::{Atomics, Ordered, Param, View, Warp};
 
 /// The depth, or the parent, of a vertex that has not been reached.
 pub const UNREACHED: u32 = u32::MAX;
-/// Up to this many sweeps go on through a nearly finished graph, which is quicker than going back to items.
-const CLOSING_SWEEPS: u32 = 6;
 
 /// A vertex, and the length of a path to it.
 #[warpq::item]
@@ -41,11 +39,19 @@ pub struct Bfs<'a> {
     pub depths: Atomics<'a, u32>,
     /// The sweeps' memory.
     pub visited: Visited<'a>,
-    /// The vertex of the one seed.
+    /// Where the search starts.
     pub source: u32,
 }
 
 impl Bfs<'_> {
+    /// The only seed that a run may have.
+    pub fn seed(&self) -> Visit {
+        Visit {
+            vertex: self.source,
+            depth: 0,
+        }
+    }
+
     #[inline(always)]
     fn depth(&self, vertex: u32) -> u32 {
         self.depths
@@ -104,15 +110,13 @@ impl Ordered for Bfs<'_> {
         });
     }
 
-    fn prefers_sweep(&self, outlook: Outlook) -> bool {
-        let left =
-            (self.forward.targets.len() as u64).saturating_sub(outlook.done + outlook.waiting);
-        // What it costs to look at every vertex, in arcs.
-        let scan = u64::from(self.forward.vertices() / 4);
-        // Sweeps take the depth from `least`, which is exact only so far.
-        let is_possible = !self.backward.offsets.is_empty() && outlook.least < (1 << 24) as f32;
-        let is_closing = (1..CLOSING_SWEEPS).contains(&outlook.sweeps) && left < scan;
-        is_possible && (14 * outlook.waiting > left + scan || is_closing)
+    fn sweep_costs(&self) -> Option<SweepCosts> {
+        let vertices = self.forward.vertices();
+        let can_pull = !self.backward.offsets.is_empty() && self.visited.fits(vertices);
+        can_pull.then_some(SweepCosts {
+            indices: self.backward.targets.len() as u64,
+            overhead: (vertices / 4).into(),
+        })
     }
 
     /// Depths up to `least` are final. Greater ones are forgotten, since their items are dropped.

@@ -3,10 +3,11 @@
 //! Most searches end at one of a vertex's first arcs. While most vertices are unvisited, a lane tests those
 //! for all its rows at once. It takes the other lists one by one, and has its warp's help with long ones.
 
-use super::visited::{Bitmap, Column, ROWS, each_row, has, rows_where};
+use super::visited::{Bitmap, Column};
 use crate::graph::{Clamped, Csr};
 use core::ops::Range;
 use warpq::Warp;
+use warpq::rows::{ROWS, each_row, has, rows_where};
 
 /// With more unvisited rows than this on a lane, its warp starts on all rows at once.
 const FEW_ROWS: u32 = 2;

@@ -4,17 +4,14 @@
 //! accesses for one row are adjacent and a lane has the loads of all its rows in flight together.
 
 use core::marker::PhantomData;
+use warpq::rows::ROWS;
 use warpq::{Cells, Param, Warp};
-
-/// The vertices in a byte.
-pub const ROWS: usize = 8;
 
 /// Two bitmaps. Sweeps take turns to read one and write the other.
 #[derive(Clone, Copy, Param)]
 #[repr(C)]
 pub struct Visited<'a> {
-    /// [`Visited::bytes`] of them.
-    pub bytes: Cells<'a, u8>,
+    bytes: Cells<'a, u8>,
 }
 
 /// One lane's byte.
@@ -32,7 +29,20 @@ impl Column {
     }
 }
 
-impl Visited<'_> {
+impl<'a> Visited<'a> {
+    /// Takes [`Visited::bytes`] of memory.
+    ///
+    /// # Safety
+    /// The search that is given it is only run in rounds, which put a grid barrier between its sweeps.
+    pub unsafe fn new(bytes: Cells<'a, u8>) -> Self {
+        Self { bytes }
+    }
+
+    /// Whether it has room for so many vertices.
+    pub(super) fn fits(&self, vertices: u32) -> bool {
+        self.bytes.len() == Self::bytes(vertices)
+    }
+
     /// The size for so many vertices.
     pub fn bytes(vertices: u32) -> usize {
         2 * 32 * (vertices as usize).div_ceil(32 * ROWS).max(1)
@@ -40,11 +50,11 @@ impl Visited<'_> {
 
     /// Collective. Calls `act` on all lanes together, for each of their columns.
     #[inline(always)]
-    pub fn for_each_column(&self, warp: impl Warp, mut act: impl FnMut(Column)) {
-        let (lanes, block) = (warp.lanes(), warp.block());
+    pub(super) fn for_each_column(&self, warp: impl Warp, mut act: impl FnMut(Column)) {
+        let lanes = warp.lanes();
         // A CPU thread takes a run of them, to keep to its own cache lines.
         let run = if lanes == 1 { warp.shape().page } else { 1 };
-        let mut first = (block.warp * block.count + block.index) * run;
+        let mut first = warp.spread_index() * run;
         while warp.any(first * lanes < self.columns()) {
             for tile in first..first + run {
                 act(Column {
@@ -59,7 +69,7 @@ impl Visited<'_> {
 
     /// The bitmap as it is after so many `sweeps`.
     #[inline(always)]
-    pub fn after(&self, sweeps: u32) -> Option<Bitmap<'_>> {
+    pub(super) fn after(&self, sweeps: u32) -> Option<Bitmap<'_>> {
         let last = self.columns().checked_sub(1)?;
         let first = self.bytes.at((sweeps % 2 * self.columns()) as usize)?;
         Some(Bitmap {
@@ -110,33 +120,4 @@ impl Bitmap<'_> {
         // SAFETY: within the bitmap. A grid barrier separates this from its writes.
         unsafe { warp.read(self.start.add(index.min(self.last) as usize)) }.into()
     }
-}
-
-/// As `array::from_fn` over the rows, but surely unrolled.
-#[inline(always)]
-pub fn each_row<T>(mut make: impl FnMut(usize) -> T) -> [T; ROWS] {
-    [
-        make(0),
-        make(1),
-        make(2),
-        make(3),
-        make(4),
-        make(5),
-        make(6),
-        make(7),
-    ]
-}
-
-/// A bit for each row that passes `test`.
-#[inline(always)]
-pub fn rows_where(mut test: impl FnMut(usize) -> bool) -> u32 {
-    each_row(|row| u32::from(test(row)) << row)
-        .into_iter()
-        .sum()
-}
-
-/// Whether `row` is in `rows`.
-#[inline(always)]
-pub fn has(rows: u32, row: usize) -> bool {
-    rows >> row & 1 != 0
 }

@@ -37,7 +37,7 @@ impl<W: Warp> GridBarrier<W> {
     /// Collective of the whole launch. What any lane did before it precedes what any does after.
     ///
     /// Soon after the launch is told to stop, it fails for all lanes in the same round, and is still a
-    /// barrier. Only a panic ends it early. After a failure, return from the kernel.
+    /// barrier. So are the later ones, which fail too. Only a panic ends it early.
     #[inline(always)]
     pub fn sync(&mut self) -> Result<(), Interrupted> {
         let warp = self.warp;
@@ -62,11 +62,7 @@ impl<W: Warp> GridBarrier<W> {
             let now = warp.now() as u32 & !SEEN;
             if now.wrapping_sub(self.last_look_ns) > LOOK_PERIOD_NS as u32 {
                 warp.watch_host();
-                self.last_look_ns = if warp.load(&signals.flags, Relaxed) == 0 {
-                    now
-                } else {
-                    SEEN
-                };
+                self.last_look_ns = if warp.flags().is_empty() { now } else { SEEN };
             }
         }
         // Half of `round` wraps at 2^31, so the arrivals are compared modulo that.
@@ -80,9 +76,7 @@ impl<W: Warp> GridBarrier<W> {
                 return warp.load(arrivals, Acquire) >= STOP;
             }
             polls = polls.wrapping_add(1);
-            if polls.is_multiple_of(64)
-                && warp.load(&signals.flags, Relaxed) & Flags::PANICKED.bits() != 0
-            {
+            if polls.is_multiple_of(64) && warp.flags().has(Flags::PANICKED) {
                 return true;
             }
             warp.pause(polls, 0);

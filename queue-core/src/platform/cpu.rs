@@ -64,9 +64,14 @@ pub unsafe fn run<K: Kernel>(
             thread::Builder::new()
                 .spawn_scoped(scope, work)
                 .inspect_err(|_| {
-                    // Threads that did start may wait for this one.
+                    // Threads that did start may wait for this one, as for one that has panicked.
                     let flags = &launch.signals().flags;
-                    super::native::store(flags, Flags::CANCELLED.bits(), Relaxed);
+                    super::native::update(
+                        flags,
+                        super::Update::Or,
+                        Flags::PANICKED.bits(),
+                        Relaxed,
+                    );
                 })?;
         }
         work();

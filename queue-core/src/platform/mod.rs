@@ -211,8 +211,8 @@ pub trait Warp: Copy + sealed::Sealed {
         self.store(atom, value, Relaxed);
     }
 
-    /// Collective. This same handle. What is computed from it in a long loop is not hoisted out,
-    /// where it would hold registers throughout.
+    /// Collective of a warp in which no lane has panicked. This same handle. What is computed from it in
+    /// a long loop is not hoisted out, where it would hold registers throughout.
     #[doc(hidden)]
     #[inline(always)]
     fn afresh(self) -> Self {
@@ -242,6 +242,12 @@ pub trait Warp: Copy + sealed::Sealed {
     #[inline(always)]
     fn index(self) -> u32 {
         self.block().index * self.block().warps + self.block().warp
+    }
+
+    /// This warp's number in an order that spreads the first few over all blocks.
+    #[inline(always)]
+    fn spread_index(self) -> u32 {
+        self.block().warp * self.block().count + self.block().index
     }
 
     /// The warps in the launch.
@@ -368,20 +374,28 @@ pub trait Warp: Copy + sealed::Sealed {
         self.update(flags, Update::Or, reason.bits(), Relaxed);
     }
 
+    /// The reasons for which the launch has been told to stop.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn flags(self) -> Flags {
+        bytemuck::cast(self.load(&self.launch().signals().flags, Relaxed))
+    }
+
     /// Collective. Whether the launch has been told to stop. A loop that may run long asks now and
     /// then, so that it can be cancelled and does not outlive a panic elsewhere.
     #[inline(always)]
     fn stopping(self) -> bool {
         let goes_on = || {
             self.watch_host();
-            self.load(&self.launch().signals().flags, Relaxed) == 0
+            self.flags().is_empty()
         };
         // If the leader has panicked, it has no vote.
         !self.any(self.is_leader() && goes_on())
     }
 
     /// Collective. Polls until `ready`, which gives all lanes one answer, or until the launch
-    /// stops. Every wait in warpq is this one. It polls once before it looks for a stop.
+    /// stops. Every wait in warpq but the grid barrier's is this one. It polls once before it looks for a
+    /// stop.
     #[inline(always)]
     fn wait(
         self,

@@ -35,6 +35,11 @@ impl Flags {
         self.0
     }
 
+    /// Whether no flag is set.
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
     /// Whether any flag of `other` is set.
     pub const fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -102,6 +107,13 @@ impl Launch {
             host_request: host_request.cast(),
             time_limit_ns,
         }
+    }
+
+    /// The start of the launch's state, for access to what follows the signals.
+    #[cfg(target_os = "cuda")]
+    #[inline(always)]
+    pub(crate) fn state(&self) -> *const u8 {
+        self.signals.cast()
     }
 
     #[inline(always)]

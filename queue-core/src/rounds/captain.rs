@@ -1,10 +1,11 @@
-//! Deciding each pass. The first lane of every block does it, from the same totals, so all agree. Its
+//! Deciding each pass. The first lane of every block does it, from the same totals, and with no call of
+//! the task, so all agree. Its
 //! state lies in shared memory between passes, where it takes no registers.
 
+use super::Ordered;
 use super::memory::{Status, Workspace, slack};
 use super::pile::{Meter, Totals};
-use super::strategy::{Round, Strategy};
-use super::{Ordered, Outlook};
+use super::strategy::{Outlook, Round, Strategy};
 use crate::platform::{Flags, Warp};
 use bytemuck::{Pod, Zeroable};
 
@@ -93,7 +94,6 @@ impl Captain {
     pub fn advance<T: Ordered>(
         &mut self,
         warp: impl Warp,
-        task: &T,
         workspace: &Workspace,
         is_stopping: bool,
     ) {
@@ -127,11 +127,10 @@ impl Captain {
                 };
                 self.order.meter = (meter as u32 + 1) % 3;
                 match ended {
-                    pass::SWEEP => self.after_sweep(task, workspace, totals, is_stopping),
+                    pass::SWEEP => self.after_sweep(workspace, totals, is_stopping),
                     // One round is run before a stop is obeyed, so that every launch makes progress.
                     _ => self.after_round(
                         warp,
-                        task,
                         workspace,
                         totals,
                         is_stopping && ended > pass::TAKE_IN,
@@ -173,7 +172,6 @@ impl Captain {
     fn after_round(
         &mut self,
         warp: impl Warp,
-        task: &impl Ordered,
         workspace: &Workspace,
         totals: Totals,
         is_stopping: bool,
@@ -198,12 +196,13 @@ impl Captain {
             most: f32::from_bits(totals.most),
             ..self.order
         };
-        if task.prefers_sweep(Outlook {
+        let outlook = Outlook {
             waiting: totals.indices,
             done: self.status.done,
             least: totals.least(),
             sweeps: 0,
-        }) {
+        };
+        if outlook.favours_sweep(workspace.sweep_costs) {
             (self.order.pass, self.order.count) = (pass::OPEN_SWEEPS, 0);
             (self.waiting, self.strategy) = (totals.indices, Strategy::zeroed());
             return;
@@ -221,13 +220,7 @@ impl Captain {
     }
 
     #[inline(always)]
-    fn after_sweep(
-        &mut self,
-        task: &impl Ordered,
-        workspace: &Workspace,
-        totals: Totals,
-        is_stopping: bool,
-    ) {
+    fn after_sweep(&mut self, workspace: &Workspace, totals: Totals, is_stopping: bool) {
         self.status.done += core::mem::replace(&mut self.waiting, totals.indices);
         self.status.entries = 0;
         self.order.count += 1;
@@ -238,8 +231,8 @@ impl Captain {
             sweeps: self.order.count,
         };
         // Until its items fit a pile, a sweep goes on even if the launch is to stop.
-        let closes =
-            totals.entries <= workspace.capacity && (is_stopping || !task.prefers_sweep(outlook));
+        let closes = totals.entries <= workspace.capacity
+            && (is_stopping || !outlook.favours_sweep(workspace.sweep_costs));
         self.begin_round(match totals.indices {
             0 => pass::LEAVE,
             _ if closes => pass::CLOSE_SWEEPS,

@@ -26,18 +26,12 @@ pub struct Crew<'a, T, A, W> {
 }
 
 impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
-    /// This warp's rank, in an order that spreads the first few over all blocks.
-    #[inline(always)]
-    pub fn rank(&self) -> u32 {
-        self.warp.block().warp * self.warp.block().count + self.warp.block().index
-    }
-
     /// Collective. Deals the numbers below `count` out to the launch's lanes, and calls `act` on all
     /// lanes of this warp for each row, with whether the number is one of them.
     #[inline(always)]
     pub fn deal(&self, count: u32, mut act: impl FnMut(u32, bool)) {
         let warp = self.warp;
-        let mut number = self.rank() * warp.lanes() + warp.lane();
+        let mut number = warp.spread_index() * warp.lanes() + warp.lane();
         while warp.any(number < count) {
             act(number, number < count);
             number += warp.count() * warp.lanes();

@@ -1,18 +1,17 @@
 //! The memory of rounds, as the host lays it out and the warps use it.
 
-use super::Span;
 use super::captain::Captain;
 use super::histogram::{BINS, Histogram};
 use super::pile::{Meter, Pile, Totals};
+use super::{Span, SweepCosts};
 use crate::platform::{Shape, local_stride};
+use crate::rows::ROWS;
 use bytemuck::{Pod, Zeroable};
 
 /// The warps in a block on a GPU. A block shares a queue in the deep passes.
 pub const WARPS_PER_BLOCK: u32 = 8;
 /// Two piles take turns as input and output, and a third holds a selection.
 pub const PILES: usize = 3;
-/// The indices that a lane takes at once in a wide pass, to have their loads in flight together.
-pub(super) const ROWS: usize = 8;
 /// The indices of an entry that a deep step runs, and the pieces that it cuts the rest into.
 pub(super) const FAN: u32 = 4;
 
@@ -59,6 +58,8 @@ pub struct Workspace {
     pub more_seeds: *const u8,
     /// What the last launch left, or zeros.
     pub earlier: Status,
+    /// Zeros if the task has no sweeps.
+    pub sweep_costs: SweepCosts,
     /// The seeds in all, on the first launch; afterwards 0.
     pub seeds: u32,
     /// The entries that a pile holds: a multiple of 16, more than the [`slack`], and at least the
@@ -195,7 +196,7 @@ pub(super) mod shared {
     pub const THRESHOLD: u32 = LENGTHS + 12;
     /// For each warp a record of [`Totals`], then the part of a cursor that it asks for and is given.
     pub const WARPS: u32 = LENGTHS + 16;
-    pub const RECORD: u32 = local_stride::<Totals>();
+    pub const RECORD: u32 = (CLAIM + size_of::<u64>() as u32).next_multiple_of(16);
     pub const CLAIM: u32 = size_of::<Totals>() as u32;
     pub const HISTOGRAM: u32 = WARPS + WARPS_PER_BLOCK * RECORD;
     /// Each [`Shelf`].

@@ -8,7 +8,7 @@
 //! | `wide` | many indices | Shares all of them out evenly |
 //! | `select` | many, of different priorities | Picks the most urgent, then goes wide on those |
 //! | `deep` | few, for many rounds | Takes many steps in each block between two grid barriers |
-//! | sweep | when the task prefers it | Drops the pile, and lets the task work without items |
+//! | sweep | a good part of all that is left | Drops the pile, and lets the task work without items |
 //!
 //! A launch stops only between rounds, when all items are in one pile, and the next launch starts from
 //! it. A round whose output nearly fills hands the rest of its input on, so nothing is ever lost.
@@ -29,7 +29,7 @@ mod writer;
 pub use crate::scheduler::Span;
 pub use captain::PASS_NAMES;
 pub use memory::{Meters, PILES, Status, WARPS_PER_BLOCK, Workspace, slack};
-pub use task::{CompiledOrdered, Ordered, Outlook};
+pub use task::{CompiledOrdered, Ordered, SweepCosts};
 pub use witness::Witness;
 
 use crate::Kernel;
@@ -38,7 +38,6 @@ use crate::param::{Borrowed, Param, layout_hash};
 use crate::platform::{Flags, Shape, Warp};
 use crate::trace::Watch;
 use captain::{Captain, Order, SELECTION, pass};
-use core::sync::atomic::Ordering::Relaxed;
 use crew::{Crew, Input, Output, Wire};
 use memory::{Shelf, shared};
 
@@ -123,6 +122,10 @@ impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
             watch.begin(warp);
             let began = watch.since;
             self.make_pass(warp, order);
+            // A lane that panicked has no vote. The barriers go on without its warp.
+            if !warp.all(true) {
+                return;
+            }
             let warp = warp.afresh();
             watch.lap(warp, 0);
             // An ordinary stop is only noted, since the round has to be finished.
@@ -155,13 +158,14 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
     fn make_pass<W: Warp>(&self, warp: W, order: Order) {
         let (task, workspace) = (&self.task, &self.workspace);
         // A sweep comes before all else, so that it has the registers to itself.
-        let (swept, (warp, order)) = match warp.any(order.pass == pass::SWEEP) {
-            true => (
-                task.sweep(warp, order.least, order.count),
-                Self::next_order(warp),
-            ),
-            false => ((0, 0), (warp, order)),
-        };
+        let (mut swept, mut warp, mut order) = ((0, 0), warp, order);
+        if warp.any(order.pass == pass::SWEEP) {
+            swept = task.sweep(warp, order.least, order.count);
+            if !warp.all(true) {
+                return;
+            }
+            (warp, order) = Self::next_order(warp);
+        }
         let crew = Crew {
             warp,
             task,
@@ -202,7 +206,7 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
             crew.select(input, threshold, &mut chosen, &mut output);
             chosen.finish();
         } else if is(pass::SWEEP) {
-            (output.totals.entries, output.totals.indices) = (swept.0, swept.1.into());
+            (output.totals.entries, output.totals.indices) = (swept.0, swept.1.max(swept.0).into());
         } else if is(pass::CLOSE_SWEEPS) {
             task.close_sweeps(warp, order.least, order.count, |item| {
                 crew.keep(item, &mut output)
@@ -257,8 +261,8 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
         );
     }
 
-    /// The captain's part, after a grid barrier. The first passes the pass that has ended, and the entries
-    /// that waited for it, to `note`.
+    /// The captain's part, after a grid barrier. In the first block it gives `note` the kind of pass that
+    /// has ended, and the entries that waited for it.
     #[inline(always)]
     fn advance(&self, warp: impl Warp, is_stopping: bool, note: impl FnOnce(u32, u32)) {
         // SAFETY: the others' reads of the order are behind the grid barrier.
@@ -266,10 +270,8 @@ impl<T: Ordered, A: Witness> Rounds<T, A> {
         if warp.block().index == 0 {
             note(captain.order.pass, captain.status.entries);
         }
-        captain.advance(warp, &self.task, &self.workspace, is_stopping);
-        if is_stopping
-            && warp.load(&warp.launch().signals().flags, Relaxed) & Flags::PANICKED.bits() != 0
-        {
+        captain.advance::<T>(warp, &self.workspace, is_stopping);
+        if is_stopping && warp.flags().has(Flags::PANICKED) {
             captain.order.pass = pass::LEAVE;
         }
         // SAFETY: as above; and only the launch's first lane writes the status.

@@ -83,7 +83,10 @@ impl<Wire: Pod> Pile<Wire> {
 
     #[inline(always)]
     pub fn write(&self, warp: impl Warp, position: u32, entry: Entry<Wire>, before: u32) {
-        let place = self.place(position);
+        if position >= self.capacity {
+            return;
+        }
+        let place = position as usize;
         // SAFETY: within the arrays, at a position that the cursor gave to this lane alone.
         unsafe {
             warp.write(self.wires.add(place), entry.wire);

@@ -42,7 +42,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         let read = |position: u32| {
             Entry::when(position < input.entries, || input.pile.read(warp, position))
         };
-        let mut next = read(self.rank() * warp.lanes() + warp.lane());
+        let mut next = read(warp.spread_index() * warp.lanes() + warp.lane());
         self.deal(input.entries, |position, _| {
             // The next row's loads overlap with this one's work.
             let entry = self.fresh(core::mem::replace(&mut next, read(position + stride)));

@@ -2,6 +2,7 @@
 //!
 //! None of it affects the result. The constants were chosen on an H100, on grids and RMAT graphs.
 
+use super::SweepCosts;
 use super::memory::FAN;
 use super::pile::Totals;
 use bytemuck::{Pod, Zeroable};
@@ -19,6 +20,36 @@ const IDLE_STEPS: u32 = 48;
 const BUSY_STEPS: u32 = 32;
 /// The steps of a deep round that is expected to end a wide run.
 const CLOSING_STEPS: u32 = 8;
+/// A sweep stops at each list's first hit, so it takes about this part of the indices that are left (Beamer,
+/// Asanović and Patterson, SC 2012).
+const SWEPT_PART: u64 = 14;
+/// Up to this many sweeps go on through a nearly finished run, which is quicker than going back to items.
+const CLOSING_SWEEPS: u32 = 6;
+/// Whole priorities are exact below this, so that a sweep can count on from them.
+const EXACT_PRIORITIES: f32 = (1 << 24) as f32;
+
+/// The state of a run between two rounds.
+pub struct Outlook {
+    /// The indices of the items that wait.
+    pub waiting: u64,
+    /// The indices that have been run or swept.
+    pub done: u64,
+    /// The lowest priority that waits, or that waited when the sweeps were opened.
+    pub least: f32,
+    /// The sweeps since they were opened, or 0.
+    pub sweeps: u32,
+}
+
+impl Outlook {
+    #[inline(always)]
+    pub fn favours_sweep(&self, SweepCosts { indices, overhead }: SweepCosts) -> bool {
+        let left = indices.saturating_sub(self.done + self.waiting);
+        let is_closing = (1..CLOSING_SWEEPS).contains(&self.sweeps) && left < overhead;
+        indices > 0
+            && self.least < EXACT_PRIORITIES
+            && (SWEPT_PART * self.waiting > left.saturating_add(overhead) || is_closing)
+    }
+}
 
 pub enum Round {
     /// Run everything.

@@ -10,7 +10,7 @@ use core::ops::Range;
 ///
 /// An item stands for a range of *indices*, as a vertex does for its arcs. For each index of each item,
 /// the scheduler makes the [child](Ordered::child) and [runs](Ordered::run) it exactly once, unless the
-/// item is dropped as [stale](Ordered::is_stale) or by a [sweep](Ordered::prefers_sweep). Priorities
+/// item is dropped as [stale](Ordered::is_stale) or by a [sweep](Ordered::sweep_costs). Priorities
 /// only steer: any order must give the right result.
 ///
 /// What `run` wrote before it kept an item is visible to that item's children.
@@ -19,7 +19,8 @@ pub trait Ordered: Param {
     type Item: Pod + Send + Sync;
 
     /// Whether [`Ordered::start`] does the seeds' work, so that they are kept without being run. That
-    /// saves a grid barrier.
+    /// saves a grid barrier. A seed's priority and indices are then asked while `start` runs, so they must
+    /// not depend on what it writes.
     const STARTS_SEEDS: bool = false;
 
     /// Lower goes first. It is not negative, and a child's is not below its parent's.
@@ -54,14 +55,15 @@ pub trait Ordered: Param {
     #[inline(always)]
     fn start(&self, _warp: impl Warp) {}
 
-    /// Whether to drop all waiting items and sweep instead.
+    /// What sweeps cost, if the task has them. The host asks once.
     ///
     /// A sweep is the task's own way to do a round without items, as a breadth-first search does when it
-    /// turns around and searches from the unvisited vertices. The three methods below are collectives of
-    /// the whole launch, with a grid barrier between any two calls.
-    #[inline(always)]
-    fn prefers_sweep(&self, _outlook: Outlook) -> bool {
-        false
+    /// turns around and searches from the unvisited vertices. While the waiting items have a good part of
+    /// the indices that are left, and their priority is below 2<sup>24</sup>, the scheduler drops them and
+    /// sweeps. The three methods below are collectives of the whole launch, with a grid barrier between
+    /// any two calls.
+    fn sweep_costs(&self) -> Option<SweepCosts> {
+        None
     }
 
     /// Builds what stands for the dropped items, the lowest of whose priorities was `least`.
@@ -69,13 +71,14 @@ pub trait Ordered: Param {
     fn open_sweeps(&self, _warp: impl Warp, _least: f32) {}
 
     /// Does the sweep that follows `earlier` ones. Returns how many items this lane would now have kept,
-    /// and about how many indices they have. If no lane returns any, the run ends.
+    /// and about how many indices they have. If no lane has any item, the run ends.
     #[inline(always)]
     fn sweep(&self, _warp: impl Warp, _least: f32, _earlier: u32) -> (u32, u32) {
         (0, 0)
     }
 
-    /// Passes the items of the last of `sweeps` to `keep`, which is a collective of the warp.
+    /// Passes the items of the last of `sweeps` to `keep`, which is a collective of the warp. Keeping more
+    /// than that sweep counted may fail the run.
     #[inline(always)]
     fn close_sweeps(
         &self,
@@ -87,17 +90,14 @@ pub trait Ordered: Param {
     }
 }
 
-/// The state of a run between two rounds.
-#[derive(Clone, Copy, Debug)]
-pub struct Outlook {
-    /// The indices of the items that wait.
-    pub waiting: u64,
-    /// The indices that have been run or swept.
-    pub done: u64,
-    /// The lowest priority that waits, or that waited when the sweeps were opened.
-    pub least: f32,
-    /// The sweeps since they were opened, or 0.
-    pub sweeps: u32,
+/// What the scheduler weighs a sweep by, in indices.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct SweepCosts {
+    /// All that a run has. A sweep looks at up to those that are left.
+    pub indices: u64,
+    /// What a sweep costs even when none are left.
+    pub overhead: u64,
 }
 
 /// An [`Ordered`] task with entry points. [`rounds`](macro@crate::rounds) implements it.

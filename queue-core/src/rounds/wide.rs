@@ -1,25 +1,10 @@
 //! A wide pass: every warp runs an equal share of a pile's indices, so a hub needs no special case.
 
 use super::crew::{Crew, Input, Output, Wire};
-use super::memory::ROWS;
 use super::pile::Entry;
 use super::{Ordered, Span, Witness};
 use crate::Warp;
-
-/// As `array::from_fn`, but surely unrolled.
-#[inline(always)]
-fn each_row<T>(make: impl Fn(usize) -> T) -> [T; ROWS] {
-    [
-        make(0),
-        make(1),
-        make(2),
-        make(3),
-        make(4),
-        make(5),
-        make(6),
-        make(7),
-    ]
-}
+use crate::rows::{ROWS, each_row, has, rows_where};
 
 impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
     /// Collective. Runs this warp's share of `input`, which has fewer than 2<sup>32</sup> indices.
@@ -29,7 +14,7 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         let share = u64::from(total.div_ceil(warp.count().max(1)).div_ceil(warp.lanes()))
             * u64::from(warp.lanes());
         let bound = |rank: u32| (u64::from(rank) * share).min(total.into()) as u32;
-        let (mut next, end) = (bound(self.rank()), bound(self.rank() + 1));
+        let (mut next, end) = (bound(warp.spread_index()), bound(warp.spread_index() + 1));
         if warp.any(next == end) {
             return;
         }
@@ -108,39 +93,39 @@ impl<T: Ordered, A: Witness, W: Warp> Crew<'_, T, A, W> {
         output: &mut Output<'_, T, A, W>,
     ) {
         let (warp, task) = (self.warp, self.task);
-        let offset = |row: usize| row as u32 * warp.lanes() + warp.lane();
+        let (last, own) = (
+            numbers.len().wrapping_sub(1),
+            numbers.len().saturating_sub(warp.lane()),
+        );
+        let (first, is_own) = (warp.lane().min(last), |row: usize| {
+            own > row as u32 * warp.lanes()
+        });
         // Lanes past the end repeat the last index, since a branch would keep the rows' loads apart.
         let children = each_row(
             #[inline(always)]
             |row| {
                 let number = numbers
                     .start
-                    .wrapping_add(offset(row).min(numbers.len().wrapping_sub(1)));
+                    .wrapping_add((first + row as u32 * warp.lanes()).min(last));
                 let owner = warp.last_lane_within(before, number);
                 let (wire, index) = (
                     warp.shuffle_value(wire, owner),
                     warp.shuffle(first_index, owner).wrapping_add(number),
                 );
-                if offset(row) < numbers.len() {
+                if is_own(row) {
                     self.retire(wire, index);
                 }
                 task.child(A::item(wire), index)
             },
         );
         warp.issue_loads();
-        let promising =
-            each_row(|row| task.is_worth_running(children[row]) & (offset(row) < numbers.len()));
-        let mut rows = (0..ROWS).fold(0, |rows, row| rows | u32::from(promising[row]) << row);
+        let mut rows = rows_where(|row| task.is_worth_running(children[row]) & is_own(row));
         output.totals.ran += u64::from(if warp.is_leader() { numbers.len() } else { 0 });
         // Few are promising, so each lane takes its own next one.
         while warp.any(rows != 0) {
             // An array stays in registers only if its indices are constant.
             let child = (0..ROWS).fold(children[0], |last, row| {
-                if rows >> row & 1 != 0 {
-                    children[row]
-                } else {
-                    last
-                }
+                if has(rows, row) { children[row] } else { last }
             });
             let entry = Entry::when(rows != 0, || self.run(child, output));
             rows &= u32::MAX.unbounded_shr(rows.leading_zeros() + 1);

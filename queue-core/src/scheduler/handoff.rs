@@ -24,6 +24,8 @@ const NAPS: u32 = 3;
 const NAP_NS: u32 = 3000;
 /// The longest pause of a warp in reserve.
 const RESERVE_PAUSE_NS: u32 = 8192;
+/// A warp in reserve looks so rarely for a page that no warp takes.
+const POLLS_PER_ORPHAN_LOOK: u32 = 4096;
 
 /// A turn in the high half of a word and a page in the low half, alone in a cache sector.
 ///
@@ -45,10 +47,8 @@ impl Slot {
 fn slot(workspace: &Workspace, ticket: u32) -> (&Atom<u64>, u32) {
     let index = ticket & (workspace.slot_count - 1);
     // SAFETY: the index is below the number of slots.
-    (
-        unsafe { &(*workspace.slots.add(index as usize)).0 },
-        ticket - index,
-    )
+    let slot = unsafe { &*workspace.slots.add(index as usize) };
+    (&slot.0, ticket - index)
 }
 
 #[inline(always)]
@@ -123,10 +123,10 @@ pub fn call_reserves(warp: impl Warp, workspace: &Workspace, periods: u32) {
 /// the launch stops meanwhile. The eager warps see to the seeds.
 #[inline(always)]
 pub fn sit_out_a_short_run(warp: impl Warp, workspace: &Workspace) -> Result<(), Interrupted> {
-    if warp.any(workspace.loose_seeds > 0 && warp.index() >= workspace.eager_warps) {
+    if warp.any(workspace.loose_count > 0 && warp.index() >= workspace.eager_warps) {
         for _ in 0..NAPS {
             warp.pause(u32::BITS, NAP_NS);
-            if warp.any(warp.is_leader() && has_stopped(warp)) {
+            if warp.any(warp.is_leader() && !warp.flags().is_empty()) {
                 return Err(Interrupted);
             }
         }
@@ -134,22 +134,27 @@ pub fn sit_out_a_short_run(warp: impl Warp, workspace: &Workspace) -> Result<(),
     Ok(())
 }
 
-#[inline(always)]
-fn has_stopped(warp: impl Warp) -> bool {
-    warp.load(&warp.launch().signals().flags, Relaxed) != 0
-}
-
 /// Collective. Holds a warp in reserve until calls come fast enough for its rank. Two busy warps on
 /// one scheduler slow each other down, which a deep and narrow search feels.
 #[inline(always)]
 fn await_call(warp: impl Warp, workspace: &Workspace, rank: u32) -> Result<(), Interrupted> {
-    let mut earlier = None;
+    let (control, mut earlier, mut polls) = (workspace.control(), None, 0_u32);
+    // A page can wait in the ring for an eager warp whose block has not started.
+    let has_orphan = || {
+        has_waiters(
+            warp.load(&control.tail, Relaxed),
+            warp.load(&control.head, Relaxed),
+        )
+    };
     warp.wait(RESERVE_PAUSE_NS, || {
-        let calls = warp.by_leader(|| warp.load(&workspace.control().calls, Relaxed));
+        polls = polls.wrapping_add(1);
+        let calls = warp.by_leader(|| warp.load(&control.calls, Relaxed));
+        let is_called = earlier
+            .replace(calls)
+            .is_some_and(|earlier| calls.wrapping_sub(earlier) > rank / 32);
         warp.any(
-            earlier
-                .replace(calls)
-                .is_some_and(|earlier| calls.wrapping_sub(earlier) > rank / 32),
+            is_called
+                || polls.is_multiple_of(POLLS_PER_ORPHAN_LOOK) && warp.is_leader() && has_orphan(),
         )
     })
 }
@@ -180,7 +185,7 @@ pub fn take<T: Task, W: Warp>(
         let looks = polls < FIRST_POLLS && polls.is_multiple_of(POLLS_PER_LOOK);
         let mut is_over = false;
         if warp.is_leader() {
-            is_over = looks && has_stopped(warp);
+            is_over = looks && !warp.flags().is_empty();
             // Pairs with the fence in `give`.
             seen = warp.load(slot, Acquire);
             is_over |= turn_of(seen) == lap + 1;

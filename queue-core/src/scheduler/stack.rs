@@ -64,10 +64,12 @@ impl<'a, T: Task, W: Warp> Pages<'a, T, W> {
         if warp.any(index >= workspace.stack_count) {
             return false;
         }
-        if warp.any(workspace.loose_seeds > 0) {
-            deque.insert_oldest(workspace.loose_seeds, |index| Entry {
+        if warp.any(workspace.loose_count > 0) {
+            deque.insert_oldest(workspace.loose_count, |index| Entry {
                 // SAFETY: within the seeds, which nothing writes.
-                item: unsafe { warp.read(workspace.stacks.cast::<T::Item>().add(index as usize)) },
+                item: unsafe {
+                    warp.read(workspace.loose_seeds.cast::<T::Item>().add(index as usize))
+                },
                 span: Span::PLAIN,
             });
         } else {
@@ -131,7 +133,7 @@ impl<'a, T: Task, W: Warp> Pages<'a, T, W> {
         let (warp, page) = (self.warp, self.stack.top);
         let read = |index: u32| {
             let (item, span) = self.entry(page, index);
-            // SAFETY: the page is this warp's, and all of it is initialized.
+            // SAFETY: the page is this warp's. Past its length it holds any bits, which are not used.
             unsafe {
                 let span = if T::RANGES {
                     warp.read(span)

@@ -173,17 +173,18 @@ pub struct Workspace {
     pub links: *mut Link,
     /// The pool's pages.
     pub pages: *mut u8,
-    /// The stacks that hold all items: at least one, and none empty. With `loose_seeds`, those items
-    /// themselves, which count as one stack.
+    /// The stacks that hold all items: at least one, and none empty.
     pub stacks: *const Stack,
+    /// The seeds, up to a page, that a first launch may have in place of those. They count as one stack.
+    pub loose_seeds: *const u8,
     /// Free pages, which are handed out first.
     pub recycled: *const u32,
     /// The ring's slots: a power of two, at least 2 and at least the warps.
     pub slot_count: u32,
     /// The length of `stacks`.
     pub stack_count: u32,
-    /// The seeds, up to a page, that a first launch has in place of stacks; or 0.
-    pub loose_seeds: u32,
+    /// The length of `loose_seeds`, in items.
+    pub loose_count: u32,
     /// The length of `recycled`.
     pub recycled_count: u32,
     /// The first page that has never been used.

@@ -63,8 +63,8 @@ pub static SLOW_CASES: &[Case] = &[
     case("nbody_direct", Milliseconds, |device| trees::nbody(device, true)),
     case("cpu_bulk", MillionsPerSecond, host::bulk),
     case("cpu_bulk_array_queue", MillionsPerSecond, host::array_queue),
-    case("cpu_uts_t1l", Milliseconds, |device| host::tree(device, "T1")),
-    case("cpu_uts_t1l_rayon", Milliseconds, |device| host::rayon_tree(device, "T1")),
-    case("cpu_uts_t3l", Milliseconds, |device| host::tree(device, "T3")),
-    case("cpu_uts_t3l_rayon", Milliseconds, |device| host::rayon_tree(device, "T3")),
+    case("cpu_uts_t1l", Milliseconds, |_| host::tree("T1L")),
+    case("cpu_uts_t1l_rayon", Milliseconds, |_| host::rayon_tree("T1L")),
+    case("cpu_uts_t3l", Milliseconds, |_| host::tree("T3L")),
+    case("cpu_uts_t3l_rayon", Milliseconds, |_| host::rayon_tree("T3L")),
 ];

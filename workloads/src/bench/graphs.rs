@@ -1,14 +1,13 @@
 //! The cases that traverse graphs. Making and uploading a graph is not timed.
 
-use super::{BenchError, Sample, Sampler, by_device, checked};
+use super::{BenchError, Sample, Sampler, by_device, checked, search_by_launches};
 use crate::bfs::Bfs;
-use crate::device_graph::{DeviceGraph, GraphView};
+use crate::device_graph::DeviceGraph;
 use crate::graph::generate::{self, Grid, Rmat};
 use crate::graph::{Graph, reference};
 use crate::sssp::{DeviceWeights, Sssp};
 use std::time::{Duration, Instant};
-use warpq::{Device, LaunchOptions, Options};
-use warpq_kernels::baselines::BfsLevel;
+use warpq::{Device, Options};
 
 #[derive(Clone, Copy)]
 pub enum Input {
@@ -113,40 +112,6 @@ pub fn bfs_by_launches(device: &Device, input: Input) -> Result<Sampler, BenchEr
     }))
 }
 
-/// The baseline for BFS: a kernel launch for each level. Returns the depths and the device's time.
-pub fn search_by_launches(
-    graph: GraphView<'_>,
-    source: u32,
-) -> warpq::Result<(Vec<u32>, Duration)> {
-    graph.check_source(source)?;
-    let (device, vertices) = (graph.device, graph.vertex_count());
-    let (mut depths, mut frontiers) = (device.zeros(vertices)?, device.zeros(2 * vertices)?);
-    let mut sizes = device.zeros(2 * vertices + 2)?;
-    device.grid::<BfsLevel<'_>>(&LaunchOptions::default())?;
-    let ((), time) = device.timed(|| {
-        depths.fill_bytes(u8::MAX)?;
-        depths.write(source as usize, &[0])?;
-        frontiers.write(0, &[source])?;
-        sizes.write(0, &[1])?;
-        let mut level = 0;
-        // Asking for the end costs as much as a launch, so a deep search asks less and less often.
-        while level == 0 || sizes.read(level as usize, 1)? != [0] {
-            for _ in 0..=level / 32 {
-                device.launch(BfsLevel {
-                    graph: graph.forward,
-                    depths: depths.atomics(),
-                    frontiers: frontiers.atomics(),
-                    sizes: sizes.atomics(),
-                    level,
-                })?;
-                level += 1;
-            }
-        }
-        Ok::<_, warpq::Error>(())
-    })?;
-    Ok((depths.to_vec()?, time))
-}
-
 pub fn sssp(device: &Device, input: Input) -> Result<Sampler, BenchError> {
     let (graph, sources) = generated(device, input)?;
     let expected: Vec<_> = sources
@@ -177,12 +142,11 @@ pub fn components(device: &Device, input: Input) -> Result<Sampler, BenchError> 
         DeviceGraph::new(device, &graph)?,
     );
     Ok(Box::new(move || {
-        let (labels, query) = crate::components::label(on_device.view(), &Options::default())?;
-        checked(
-            labels.to_vec()? == expected,
-            query.totals.time,
-            graph.arc_count() as u64,
-        )
+        let view = on_device.view();
+        let ((labels, _), time) = view
+            .device
+            .timed(|| crate::components::label(view, &Options::default()))?;
+        checked(labels.to_vec()? == expected, time, graph.arc_count() as u64)
     }))
 }
 

@@ -1,8 +1,9 @@
 //! The CPU back end beside crossbeam and rayon, on all of the host's threads whatever the device.
 
-use super::{BenchError, Sampler, by_device, checked, queues, trees};
+use super::{BenchError, Sampler, checked, queues, trees};
 use crate::uts::{self, Counts};
 use crossbeam_queue::ArrayQueue;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::ops::Range;
 use std::time::Instant;
 use warpq::{Device, Output, Task};
@@ -12,22 +13,24 @@ use warpq_kernels::uts::{Census, Node, Uts};
 /// rayon recurses, and T3L is 17,844 deep. The system provides only the pages that are used.
 const STACK_BYTES: usize = 1 << 30;
 
-/// `name` is that of the small tree, and with an `L` that of the large one.
-fn sized(device: &Device, name: &str) -> String {
-    format!("{name}{}", by_device(device, "L", ""))
+/// As many threads as the CPU back end has.
+fn rayon_pool() -> Result<ThreadPool, BenchError> {
+    let threads = Device::cpu().info().processors as usize;
+    Ok(ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES)
+        .build()?)
 }
 
-pub fn tree(device: &Device, name: &str) -> Result<Sampler, BenchError> {
-    trees::tree(&Device::cpu(), &sized(device, name), false)
+pub fn tree(name: &str) -> Result<Sampler, BenchError> {
+    trees::tree(&Device::cpu(), name, false)
 }
 
 /// The same tree and the same hash code, with `rayon::join`.
-pub fn rayon_tree(device: &Device, name: &str) -> Result<Sampler, BenchError> {
-    let sample = uts::named(&sized(device, name)).expect("the cases name sample trees");
+pub fn rayon_tree(name: &str) -> Result<Sampler, BenchError> {
+    let sample = uts::named(name).expect("the cases name sample trees");
     let searcher = uts::Searcher::new(&Device::cpu(), &sample.tree)?;
-    let pool = rayon::ThreadPoolBuilder::new()
-        .stack_size(STACK_BYTES)
-        .build()?;
+    let pool = rayon_pool()?;
     Ok(Box::new(move || {
         let ((task, root), started) = (searcher.task(), Instant::now());
         let (nodes, census) = pool.install(|| subtree(&task, root));
@@ -68,15 +71,15 @@ pub fn bulk(_: &Device) -> Result<Sampler, BenchError> {
 /// All threads fill an `ArrayQueue` to the brim with `u32`, then drain it.
 pub fn array_queue(_: &Device) -> Result<Sampler, BenchError> {
     // It is contended, so a smaller count gives the same rate sooner.
-    const ITEMS: u32 = 1 << 21;
-    let queue = ArrayQueue::new(ITEMS as usize);
+    const ITEMS: u32 = 1 << 20;
+    let (queue, pool) = (ArrayQueue::new(ITEMS as usize), rayon_pool()?);
     Ok(Box::new(move || {
         let started = Instant::now();
-        rayon::broadcast(|thread| {
+        pool.broadcast(|thread| {
             let own = (thread.index() as u32..ITEMS).step_by(thread.num_threads());
             own.for_each(|item| _ = queue.push(item));
         });
-        let tallies = rayon::broadcast(|_| {
+        let tallies = pool.broadcast(|_| {
             let mut tally = Tally::default();
             std::iter::from_fn(|| queue.pop()).for_each(|item| tally.add(item));
             tally

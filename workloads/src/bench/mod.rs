@@ -6,13 +6,14 @@
 mod cases;
 mod graphs;
 mod host;
+mod launches;
 mod limits;
 mod queues;
 mod service;
 mod trees;
 
 pub use cases::{CASES, Case, SLOW_CASES};
-pub use graphs::search_by_launches;
+pub use launches::search_by_launches;
 
 use crate::graph::GraphError;
 use std::time::Duration;

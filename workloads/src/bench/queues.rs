@@ -60,7 +60,7 @@ where
             .map(Tally::weight)
             .fold(0, u64::wrapping_add);
         let totals = totals.to_vec()?;
-        checked(totals[1] == left, time, totals[0])
+        checked(totals[0] > 0 && totals[1] == left, time, totals[0])
     }))
 }
 

@@ -71,13 +71,15 @@ pub fn nbody(device: &Device, is_direct: bool) -> Result<Sampler, BenchError> {
             softening: 0.01,
         },
     );
-    let system = System::new(device, &bodies)?;
+    let (device, system) = (device.clone(), System::new(device, &bodies)?);
     Ok(Box::new(move || {
         let (accelerations, time) = match is_direct {
             true => system.direct(method.softening)?,
-            false => system
-                .accelerations(method, &Options::default())
-                .map(|forces| (forces.accelerations, forces.tree_time + forces.walk_time))?,
+            false => device.timed(|| {
+                system
+                    .accelerations(method, &Options::default())
+                    .map(|forces| forces.accelerations)
+            })?,
         };
         checked(
             nbody::rms_error(&bodies, &accelerations.to_vec()?, method.softening) < 0.01,

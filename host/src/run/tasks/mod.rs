@@ -4,8 +4,8 @@ mod pool;
 mod storage;
 
 use super::Options;
-use super::instruments::Instruments;
 use super::job::{Job, Slice};
+use super::records::Records;
 use crate::{Device, Grid, Result};
 use storage::TaskStorage;
 use warpq_core::Output;
@@ -21,6 +21,7 @@ impl<T: CompiledTask> Job for T {
     type Item = T::Item;
     type Output = T::Output;
     type Storage = TaskStorage;
+    const COUNTS_RETRIES: bool = true;
 
     fn grid(device: &Device, options: &Options) -> Result<Grid> {
         let full = match options.is_instrumented() {
@@ -55,27 +56,29 @@ impl<T: CompiledTask> Job for T {
 
     fn launch(self, storage: &mut TaskStorage, slice: Slice<'_, T::Output>) -> Result<Flags> {
         let (workspace, grid, limits) = (
-            storage.workspace(slice.state),
+            storage.set_out(slice.state),
             storage.grid,
             (slice.patience, Some(slice.length)),
         );
         let state = slice.state;
         // SAFETY: the workspace is laid out for this task and grid, and the run has checked the views.
         let receipt = unsafe {
-            match storage.instruments.as_mut().map(Instruments::lend) {
+            match storage.records.as_mut().map(Records::lend) {
                 Some(instruments) => state.launch(
-                    &Scheduler::new(
+                    &[Scheduler::new(
                         workspace,
                         Audited {
                             instruments,
                             task: self,
                         },
-                    ),
+                    )],
                     T::audited(),
                     grid,
                     limits,
                 )?,
-                None => state.launch(&Scheduler::new(workspace, self), T::plain(), grid, limits)?,
+                None => {
+                    state.launch(&[Scheduler::new(workspace, self)], T::plain(), grid, limits)?
+                }
             }
         };
         storage.regather(state, &receipt, slice.progress, |bytes| {

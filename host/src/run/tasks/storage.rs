@@ -5,8 +5,8 @@ use crate::backend::SEED_BYTES;
 use crate::launch::WARPS_PER_BLOCK;
 use crate::launch_state::LaunchState;
 use crate::memory::Block;
-use crate::run::instruments::Instruments;
 use crate::run::job::{Allowance, Storage};
+use crate::run::records::Records;
 use crate::{Device, Grid, Options, Progress, Result};
 use warpq_core::kernel::Receipt;
 use warpq_core::platform::Flags;
@@ -23,7 +23,7 @@ pub struct TaskStorage {
     loose_seeds: (Vec<u8>, u32),
     /// The next launch's stacks, then its recycled pages.
     lists: Block,
-    pub(super) instruments: Option<Instruments>,
+    pub(super) records: Option<Records>,
     /// What the last launch ran short of.
     shortage: Flags,
 }
@@ -39,7 +39,7 @@ impl TaskStorage {
         options: &Options,
     ) -> Result<Self> {
         let (warps, page_len) = (grid.warps() as usize, device.info().shape.page as usize);
-        let instruments = Instruments::new(device, grid, len as u64, options)?;
+        let records = Records::new(device, grid, len as u64, options)?;
         let reserve = warps * geometry.reserve_pages as usize;
         let seed_pages = len.div_ceil(page_len);
         let mut capacity = match options.capacity {
@@ -50,7 +50,7 @@ impl TaskStorage {
             let allowance = Allowance::new(
                 device,
                 options.memory_limit,
-                state_bytes(grid, geometry) + instruments.as_ref().map_or(0, Instruments::bytes),
+                state_bytes(grid, geometry) + records.as_ref().map_or(0, Records::bytes),
             )?;
             capacity = capacity.min(Pool::capacity_within(
                 allowance.spare,
@@ -81,7 +81,7 @@ impl TaskStorage {
             pool,
             loose_seeds,
             lists,
-            instruments,
+            records,
             shortage: Flags::default(),
         })
     }
@@ -91,9 +91,7 @@ impl TaskStorage {
     }
 
     fn bytes(&self) -> usize {
-        self.state_bytes()
-            + self.pool.bytes()
-            + self.instruments.as_ref().map_or(0, Instruments::bytes)
+        self.state_bytes() + self.pool.bytes() + self.records.as_ref().map_or(0, Records::bytes)
     }
 
     fn entries(&self, pages: usize) -> u64 {
@@ -123,28 +121,24 @@ impl TaskStorage {
         size_of_val(self.pool.stacks.as_slice()).next_multiple_of(16)
     }
 
-    /// The memory of the launch for which room was last made. The caller has the device's turn.
-    pub(super) fn workspace(&self, state: &LaunchState) -> Workspace {
+    /// Puts any loose seeds on the device's tray, and describes the launch for which room was last made.
+    pub(super) fn set_out(&self, state: &LaunchState) -> Workspace {
         let (pool, slots) = (&self.pool, slots_offset(self.grid, self.geometry));
-        let (stacks, stack_count) = match &self.loose_seeds {
-            (_, 0) => (self.lists.address(0), pool.stacks.len() as u32),
-            (bytes, _) => {
-                let tray = &self.device().backend().tray().seeds;
-                tray.write(bytes);
-                (tray.address(), 1)
-            }
-        };
+        let (tray, (seeds, loose_count)) =
+            (&self.device().backend().tray().seeds, &self.loose_seeds);
+        tray.write(seeds);
         Workspace {
             control: state.address(slots - size_of::<Control>()),
             slots: state.address(slots),
             tallies: state.address(0),
             links: pool.links.address(0),
             pages: pool.pages.address(0),
-            stacks,
+            stacks: self.lists.address(0),
+            loose_seeds: tray.address(),
             recycled: self.lists.address(self.recycled_offset()),
             slot_count: slot_count(self.grid) as u32,
-            stack_count,
-            loose_seeds: self.loose_seeds.1,
+            stack_count: pool.stacks.len() as u32 + u32::from(*loose_count > 0),
+            loose_count: *loose_count,
             recycled_count: pool.recycled.len() as u32,
             fresh: pool.fresh as u32,
             budget: (pool.capacity() - pool.used()) as u32,
@@ -216,17 +210,17 @@ impl Storage for TaskStorage {
         state_bytes(self.grid, self.geometry)
     }
 
-    fn instruments(&mut self) -> Option<&mut Instruments> {
-        self.instruments.as_mut()
+    fn records(&mut self) -> Option<&mut Records> {
+        self.records.as_mut()
     }
 
     fn make_room(&mut self, limit: Option<usize>, progress: &mut Progress) -> Result<()> {
         if self.shortage.has(Flags::GROW_LEDGER) {
             let allowance = Allowance::new(self.device(), limit, self.bytes())?;
             allowance.require(
-                self.instruments.as_mut().map_or(Ok(true), |instruments| {
-                    instruments.audit.grow(allowance.spare)
-                })?,
+                self.records
+                    .as_mut()
+                    .map_or(Ok(true), |records| records.audit.grow(allowance.spare))?,
                 *progress,
             )?;
         }

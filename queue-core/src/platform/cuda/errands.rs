@@ -5,7 +5,7 @@
 
 use super::{block_index, block_threads, grid_blocks, shared, thread_index};
 use crate::kernel::{Errands, Parcel, Receipt};
-use crate::platform::{Signals, native};
+use crate::platform::{Launch, native};
 use crate::view::arrive;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -37,14 +37,15 @@ pub unsafe fn wipe_spare(errands: Errands) {
 /// Counts this lane out.
 ///
 /// # Safety
-/// It is the lane's last act, and `errands` are valid for the launch of these `signals`.
+/// It is the lane's last act, `errands` are valid for `launch`, and a parcel follows its signals.
 #[inline(always)]
-pub unsafe fn leave(signals: &Signals, errands: Errands) {
+pub unsafe fn leave(launch: &Launch, errands: Errands) {
+    let signals = launch.signals();
     // SAFETY: the word is in the header, and lanes only add to it.
     let earlier = unsafe { shared::arrive(shared::start() + LEFT) };
     if earlier + 1 == block_threads() && arrive(&signals.left_blocks, grid_blocks()) {
         let flags = bytemuck::cast(native::load(&signals.flags, Relaxed));
-        let state = core::ptr::from_ref(signals).cast::<Parcel>();
+        let state = launch.state().cast::<Parcel>();
         // SAFETY: the caller's promise; every other lane's accesses are behind the two counts.
         unsafe {
             errands

@@ -87,7 +87,7 @@ pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
         ..warp
     });
     // SAFETY: the caller's promise, and the lane ends here.
-    unsafe { errands::leave(arguments.launch.signals(), arguments.errands) };
+    unsafe { errands::leave(&arguments.launch, arguments.errands) };
 }
 
 /// The calling lane of a kernel that is not warpq's, such as one in CUDA C++.

@@ -13,7 +13,7 @@ const EVENTS_PER_WARP: usize = 1024;
 /// The room for a launch's passes.
 const PASSES: usize = 1 << 16;
 
-pub struct Instruments {
+pub struct Records {
     /// Off unless the run is audited.
     pub audit: AuditLog,
     /// Without room unless the run is traced.
@@ -22,7 +22,7 @@ pub struct Instruments {
     warps: u32,
 }
 
-impl Instruments {
+impl Records {
     /// What `options` ask for, if anything, where so many seeds have their ids already.
     pub fn new(device: &Device, grid: Grid, seeds: u64, options: &Options) -> Result<Option<Self>> {
         if !options.is_instrumented() {
