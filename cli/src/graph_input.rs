@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use warpq_workloads::device_graph::{DeviceGraph, Query};
 use warpq_workloads::graph::{self, Column, Format, GraphFile, ReadOptions};
+use warpq_workloads::output_file::{destination, is_standard_output};
 
 #[derive(Args)]
 pub struct GraphArguments {
@@ -51,12 +52,29 @@ pub struct Loaded {
 }
 
 impl GraphArguments {
-    pub fn load(self) -> Result<Loaded> {
-        if self.common.json && self.output.as_deref().is_some_and(|path| path == "-") {
+    /// Refuses output files that cannot be written, or that would replace the graph or each other.
+    fn check_outputs(&self) -> Result<()> {
+        if self.common.json && self.output.as_deref().is_some_and(is_standard_output) {
             bail!(
                 "--json and --output - would both write to standard output; give --output a file"
             );
         }
+        let mut taken = Vec::from_iter(std::fs::canonicalize(&self.file));
+        for path in self.output.iter().chain(&self.limits.trace) {
+            let file = destination(path)?;
+            if file.as_ref().is_some_and(|file| taken.contains(file)) {
+                bail!(
+                    "writing {} would replace the graph or another output; choose another name",
+                    path.display()
+                );
+            }
+            taken.extend(file);
+        }
+        Ok(())
+    }
+
+    pub fn load(self) -> Result<Loaded> {
+        self.check_outputs()?;
         let session = Session::start(&self.common, &self.limits)?;
         let started = Instant::now();
         let file = graph::read(
@@ -82,10 +100,10 @@ impl GraphArguments {
 }
 
 impl Loaded {
-    pub fn source(&self, source: &Source) -> Result<u32> {
+    pub fn source(&self, source: &Source, default: fn(&GraphFile) -> u32) -> Result<u32> {
         Ok(match &source.source {
             Some(id) => self.file.ids.vertex(id)?,
-            None => self.file.default_source(),
+            None => default(&self.file),
         })
     }
 
@@ -119,9 +137,6 @@ impl Loaded {
     pub fn finish(&self, columns: &[Column<'_>], result: Record, query: &Query) -> Result<()> {
         if let Some(path) = &self.output {
             graph::write_results(path, &self.file.ids, columns)?;
-            if path == "-" {
-                return Ok(());
-            }
         }
         let file = Record::new()
             .with("format", self.file.format.to_string())
@@ -132,8 +147,12 @@ impl Loaded {
             .and(result)
             .with("verified", self.verify)
             .with_ms("load_ms", self.load_time);
-        self.session
-            .print(record.with_run(query.totals, query.audit.as_ref()))
+        let record = record.with_run(query.totals, query.audit.as_ref());
+        if self.output.as_deref().is_some_and(is_standard_output) {
+            self.session.print_aside(record);
+            return Ok(());
+        }
+        self.session.print(record)
     }
 }
 

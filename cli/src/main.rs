@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod graph_input;
+mod interrupt;
 mod output;
 mod session;
 
@@ -50,7 +51,7 @@ fn main() -> ExitCode {
         Some(Error::Stopped {
             reason: StopReason::Cancelled,
             ..
-        }) => 130.into(),
+        }) => interrupt::INTERRUPTED.into(),
         Some(Error::Audit(_)) => 1.into(),
         _ if error.is::<Failure>() => 1.into(),
         _ => 2.into(),

@@ -64,7 +64,7 @@ impl Record {
     }
 
     /// A line for each value, and a table for each list of records.
-    fn to_text(&self) -> String {
+    pub fn to_text(&self) -> String {
         let is_table = |value: &Value| value.get(0).is_some_and(Value::is_object);
         let plain = self.0.iter().filter(|(_, value)| !is_table(value));
         let mut text = align(

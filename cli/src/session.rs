@@ -9,12 +9,8 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use warpq::{Cancel, Device, Options, Progress, Trace};
-use warpq_workloads::graph::write_file;
-
-/// How long a run has to stop after Ctrl-C before the program just exits, as it must while it reads
-/// a file.
-const GRACE: Duration = Duration::from_millis(500);
+use warpq::{Device, Options, Progress, Trace};
+use warpq_workloads::output_file::{destination, is_standard_output, write_file};
 
 pub struct Session {
     pub device: Device,
@@ -28,17 +24,14 @@ pub struct Session {
 
 impl Session {
     pub fn start(common: &Common, limits: &Limits) -> Result<Self> {
-        ensure!(
-            limits.trace.as_ref().is_none_or(|path| path != "-"),
-            "--trace and the result would both go to standard output; give --trace a file"
-        );
-        let cancel = Cancel::new();
-        let on_interrupt = cancel.clone();
-        ctrlc::set_handler(move || {
-            on_interrupt.cancel();
-            std::thread::sleep(GRACE);
-            std::process::exit(130);
-        })?;
+        if let Some(path) = &limits.trace {
+            ensure!(
+                !is_standard_output(path),
+                "--trace and the result would both go to standard output; give --trace a file"
+            );
+            destination(path)?;
+        }
+        let cancel = crate::interrupt::catch()?;
         let device = match common.device {
             DeviceChoice::Cpu => Device::cpu(),
             DeviceChoice::Cuda(ordinal) => Device::cuda(ordinal)?,
@@ -132,9 +125,17 @@ impl Session {
 
     /// Prints a command's result, after the device.
     pub fn print(&self, result: Record) -> Result<()> {
+        self.described(result).print(self.json)
+    }
+
+    /// The same on standard error, for when standard output has a file.
+    pub fn print_aside(&self, result: Record) {
+        note(self.described(result).to_text().trim_end());
+    }
+
+    fn described(&self, result: Record) -> Record {
         Record::new()
             .with("device", self.device.to_string())
             .and(result)
-            .print(self.json)
     }
 }

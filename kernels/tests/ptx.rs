@@ -20,12 +20,20 @@ fn modules() -> Vec<(String, String)> {
     fs::read_dir(folder).unwrap().map(read).collect()
 }
 
-/// The instructions of the module `name` that order memory.
+/// The instructions of the module `name` that order memory, but for the two with which every kernel
+/// counts its lanes and blocks out before it writes its receipt.
 fn orderings(name: &str) -> BTreeSet<String> {
-    let (_, text) = modules()
+    let (_, mut text) = modules()
         .into_iter()
         .find(|(found, _)| found == name)
         .unwrap();
+    for count in [
+        "atom.acq_rel.cta.shared.add.u32",
+        "atom.acq_rel.gpu.global.add.u32",
+    ] {
+        assert!(text.contains(count), "no {count} in {name}");
+        text = text.replacen(count, "", 1);
+    }
     let orders = |word: &&str| {
         [
             "fence.", "membar", "acquire", "release", "acq_rel", "bar.warp",

@@ -100,6 +100,23 @@ impl Task for JoinUp<'_> {
     }
 }
 
+/// The launch's first lane doubles a word.
+#[warpq::kernel]
+pub struct Double<'a> {
+    /// One element.
+    pub word: Atomics<'a, u32>,
+    /// Any but 0 panics.
+    pub index: u32,
+}
+
+impl Kernel for Double<'_> {
+    fn run(&self, warp: impl Warp) {
+        if warp.index() == 0 && warp.is_leader() {
+            self.word.store(0, 2 * self.word.load(self.index as usize));
+        }
+    }
+}
+
 /// Passes the grid barrier until it fails. Each block records how often it passed.
 #[warpq::kernel]
 pub struct Laps<'a> {

@@ -12,3 +12,4 @@ pub mod sabotage;
 pub mod script;
 pub mod shapes;
 pub mod sizes;
+pub mod unruly;

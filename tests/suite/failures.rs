@@ -2,13 +2,17 @@
 
 use crate::{assert_usable, audited, run_shapes, with_shapes};
 use std::time::Duration;
-use warpq::{Device, Error, LaunchOptions, Options, Result};
-use warpq_tests::features::Laps;
+use warpq::{Device, Error, InRounds, LaunchOptions, Options, Result};
+use warpq_tests::features::{Double, Laps};
 use warpq_tests::shapes::{Shape, Shapes};
+use warpq_tests::unruly::Unruly;
 
 on_both! {
     a_panic_names_its_line,
     a_panic_frees_a_grid_barrier,
+    a_panic_in_any_lane_ends_rounds,
+    a_careless_sweep_loses_nothing_silently,
+    a_panic_in_a_sequence_of_launches_is_reported,
     a_grid_barrier_stops_all_blocks_together,
     a_grid_that_cannot_fit_is_refused,
     too_much_memory_is_an_error,
@@ -179,4 +183,65 @@ fn another_devices_buffer_is_refused(device: &Device) -> Result<()> {
     let read_on_the_host = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| view[0]));
     assert_eq!(read_on_the_host.is_err(), device.info().gpu.is_some());
     Ok(())
+}
+
+/// The leaves that ran.
+fn run_unruly(device: &Device, panic_at: u32, kept: u32) -> Result<u32> {
+    let mut leaves = device.zeros(1)?;
+    let options = Options {
+        blocks: Some(2),
+        capacity: Some(1000),
+        ..Options::default()
+    };
+    device.run_with(
+        InRounds(Unruly {
+            leaves: leaves.atomics(),
+            panic_at,
+            kept,
+        }),
+        &[Unruly::ROOT],
+        &options,
+    )?;
+    Ok(leaves.to_vec()?[0])
+}
+
+/// On a GPU these are the first lanes of blocks, the first lanes of other warps, and other lanes.
+fn a_panic_in_any_lane_ends_rounds(device: &Device) -> Result<()> {
+    for panic_at in [0, 32, 64, 96, 5, 127] {
+        let error = run_unruly(device, panic_at, 0).unwrap_err();
+        assert!(
+            matches!(&error, Error::Panic { file, .. } if file.ends_with("unruly.rs")),
+            "{error}"
+        );
+    }
+    assert_eq!(run_unruly(device, Unruly::PANIC_STRIDE, 0)?, Unruly::FAN);
+    assert_usable(device)
+}
+
+fn a_careless_sweep_loses_nothing_silently(device: &Device) -> Result<()> {
+    assert_eq!(
+        run_unruly(device, Unruly::PANIC_STRIDE, Unruly::COUNTED)?,
+        Unruly::COUNTED
+    );
+    let error = run_unruly(device, Unruly::PANIC_STRIDE, 100_000).unwrap_err();
+    assert!(error.to_string().contains("kept more"), "{error}");
+    assert_usable(device)
+}
+
+fn a_panic_in_a_sequence_of_launches_is_reported(device: &Device) -> Result<()> {
+    let mut word = device.buffer(&[1])?;
+    let mut launch = |indices: [u32; 3]| {
+        let word = word.atomics();
+        device.launch_each(
+            &indices.map(|index| Double { word, index }),
+            &LaunchOptions::default(),
+        )
+    };
+    launch([0; 3])?;
+    for indices in [[1, 1, 0], [0, 1, 1]] {
+        assert!(matches!(launch(indices), Err(Error::Panic { .. })));
+    }
+    // The CPU makes no launch after a panic.
+    assert_eq!(word.to_vec()?, [crate::by_device(device, 32, 16)]);
+    assert_usable(device)
 }

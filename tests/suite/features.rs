@@ -7,7 +7,7 @@ use warpq::bytemuck::bytes_of;
 use warpq::kernel::CompiledTask;
 use warpq::view::Number;
 use warpq::{Device, Error, LaunchOptions, List, Result};
-use warpq_tests::features::{Fold, JoinUp, Maths};
+use warpq_tests::features::{Double, Fold, JoinUp, Maths};
 use warpq_workloads::litmus;
 
 on_both! {
@@ -19,6 +19,7 @@ on_both! {
     atomics_of_f64: |device| atomics(device, |n| f64::from(n) / 2.0),
     maths_agrees_with_std,
     a_full_list_is_an_error,
+    reused_memory_is_zeroed,
     the_last_child_continues_the_parent,
     nothing_that_must_hold_is_violated,
 }
@@ -153,4 +154,37 @@ fn nothing_that_must_hold_is_violated(device: &Device) -> Result<()> {
         assert!(finding.trials > 0 && finding.violations == 0, "{finding:?}");
     }
     Ok(())
+}
+
+fn reused_memory_is_zeroed(device: &Device) -> Result<()> {
+    for round in 0..6 {
+        let (mut first, mut second) = (device.zeros::<u8>(128)?, device.zeros::<u8>(128)?);
+        assert_eq!([first.to_vec()?, second.to_vec()?], [[0; 128]; 2]);
+        first.fill_bytes(7)?;
+        second.copy_from(&first)?;
+        assert_eq!(second.to_vec()?, [7; 128]);
+        drop((first, second));
+        // A plain launch's state has this size too.
+        device.launch(Double {
+            word: device.zeros(1)?.atomics(),
+            index: 0,
+        })?;
+        if round == 3 {
+            device.trim_memory()?;
+        }
+    }
+    Ok(())
+}
+
+/// Where an item is in local memory, the GPU copies it a byte at a time.
+#[test]
+fn large_items_stay_in_registers() {
+    use warpq::kernel::CompiledKernel;
+    use warpq_tests::sizes::{Large, QueueSoak, SchedulerSoak};
+    for ptx in [
+        QueueSoak::<Large, warpq::queue::Fifo>::ptx(),
+        SchedulerSoak::<Large>::audited(),
+    ] {
+        assert!(!ptx.text.unwrap().contains(".local"), "{}", ptx.entry);
+    }
 }

@@ -196,17 +196,31 @@ fn a_grid_with_log_uniform_weights_repeats_little_work(device: &Device) -> Resul
 }
 
 fn repeated_searches_agree(device: &Device) -> Result<()> {
+    let (side, repeats) = (by_device(device, 512, 128), by_device(device, 2000, 10));
     let grid = Grid {
-        width: 128,
-        height: 128,
+        width: side,
+        height: side,
         ..Grid::default()
     };
+    let rmat = Rmat {
+        scale: by_device(device, 17, 12),
+        ..Rmat::default()
+    };
+    let options = [Options::default()];
     check(
         device,
         &generate::grid(&grid).unwrap(),
         grid.centre(),
-        by_device(device, 2000, 10),
-        &[Options::default()],
+        repeats,
+        &options,
+    )?;
+    let rmat = generate::rmat(&rmat).unwrap();
+    check(
+        device,
+        &rmat,
+        rmat.busiest_vertex().unwrap(),
+        repeats,
+        &options,
     )
 }
 

@@ -120,7 +120,8 @@ fn one_warp_agrees_with_a_serial_queue<S: Subject>(device: &Device, rng: &mut Rn
     }
     let play = Play::default().warp(&steps, pushed + 3000, pushed + 3000);
     let outcome = play.run::<S>(device, &mut queue, &patient())?;
-    let left = queue.drain()?;
+    let (count, left) = (queue.count()?, queue.drain()?);
+    assert_eq!(count, left.len());
     assert!(outcome.result.is_ok(), "{:?} in {play:?}", outcome.result);
     assert_eq!(outcome.moved, moved, "{play:?}");
     outcome.assert_conserved(&left);

@@ -15,6 +15,7 @@ pub mod device_graph;
 pub mod graph;
 pub mod litmus;
 pub mod nbody;
+pub mod output_file;
 pub mod queens;
 pub mod sssp;
 pub mod stress;

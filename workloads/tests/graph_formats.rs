@@ -119,6 +119,10 @@ fn untidy_edge_lists_read_like_a_clean_one() {
         "Roads\n1 2 0.5\n2 30 4\n",
         "sep=;\nSOURCE;TARGET;WEIGHT\n1;2;0.5\nSOURCE;TARGET;WEIGHT\n2;30;4\n",
         ",a,b,c\n0,1,2,0.5\n1,2,30,4\n",
+        ",0,1,2\n0,1,2,0.5\n1,2,30,4\n",
+        "id,node1,node2,w\n0,1,2,0.5\n1,2,30,4\n",
+        "id,from_stop,to_stop,minutes\n0,1,2,0.5\n1,2,30,4\n",
+        "u,v,key,travel_time\n1,2,0,0.5\n2,30,0,4\n",
         "id,u,v,w\n0,1,2,0.5\n1,2,30,4\n",
         "Roads of Wales\nas of today\nfrom to km\n1 2 0.5\n2 30 4\n",
         "Target,Source,Type,Weight\n2,1,Directed,0.5\n30,2,Directed,4\n",
@@ -189,6 +193,18 @@ fn bad_or_ambiguous_edge_lists_are_refused() {
         ("id_1,id_2\n", 1, "header or an edge"),
         ("person,friend\nann,bo\nbo,cy\n", 1, "header or an edge"),
         ("ann bo 1\nNew York Lima\n", 2, "not a number"),
+        ("A B\nB\tC\nC\tD\nD\tA\n", 1, "not an edge"),
+        ("s 1 5\n\n1 2 3\n2 3 4\n1 3 9\n", 1, "`s`"),
+        ("id,parent,child\n0,10,20\n", 1, "row's number"),
+        (
+            "\"V1\" \"V2\"\n\"1\" 10 20\n\"2\" 20 30\n",
+            1,
+            "row numbers",
+        ),
+        ("   a   b\n0  10  20\n1  20  30\n", 1, "row numbers"),
+        ("1 -> 2\n2 -> 3\n", 1, "`->` looks like punctuation"),
+        ("(1, 2)\n(2, 3)\n", 1, "punctuation"),
+        ("1: 2 3\n2: 3 1\n", 1, "punctuation"),
         ("% bip unweighted\n1 1\n", 1, "bipartite"),
         ("1 2\n\0\u{1}\u{2}", 2, "binary"),
     ] {
@@ -200,6 +216,51 @@ fn bad_or_ambiguous_edge_lists_are_refused() {
             .to_string()
             .contains(":2: the id `Z\u{fffd}rich` is not UTF-8")
     );
+}
+
+#[test]
+fn an_arc_is_never_taken_for_a_title_or_a_header() {
+    assert_reads(
+        "a.txt",
+        "start a\nstart end\na end\nb end\n",
+        "a>end b>end start>a start>end",
+    );
+    assert_reads(
+        "a.txt",
+        "a b\nb start\nstart end\n",
+        "a>b b>start start>end",
+    );
+    assert_reads("a.txt", "start end\nend a\n", "end>a start>end");
+    assert_reads("a.txt", "Phone calls\nfrom to\nann bo\n", "ann>bo");
+}
+
+#[test]
+fn exports_without_weights_have_none() {
+    for text in ["Source,Target,Type\n1,2,Directed\n", "1 2 {}\n"] {
+        assert_eq!(
+            assert_reads("a.csv", text, "1>2").graph.weights(),
+            &Weights::Unit
+        );
+    }
+}
+
+#[test]
+fn a_header_stays_one_when_ids_are_labels() {
+    let options = ReadOptions {
+        format: Some(Format::Labels),
+        undirected: false,
+    };
+    for (text, arcs) in [
+        ("node_1,node_2\n1,2\n2,x3\n", "1>2 2>x3"),
+        ("a,b,w\n1,2,5\n2,x3,6\n", "1>2:5 2>x3:6"),
+        ("ann,bo\ncy,di\n", "ann>bo cy>di"),
+        ("a,b\n1,2\n2,3\n3,a\n", "1>2 2>3 3>a a>b"),
+    ] {
+        assert_eq!(
+            arcs_text(&read_files(&[("a.csv", text.as_bytes())], options).unwrap()),
+            arcs
+        );
+    }
 }
 
 #[test]
@@ -288,11 +349,11 @@ fn read_graphalytics(edges: &str, settings: &str) -> Result<GraphFile, ReadError
 
 #[test]
 fn graphalytics_follows_its_properties() {
-    let settings =
-        "graph.g.directed = false\ngraph.g.meta.edges = 1\ngraph.g.bfs.source-vertex = 9";
+    let settings = "graph.g.directed = false\ngraph.g.meta.edges = 1\ngraph.g.bfs.source-vertex = 9\ngraph.g.sssp.source-vertex = 2";
     let file = read_graphalytics("1 5 0.5\n", settings).unwrap();
     assert_eq!(arcs_text(&file), "1>5:0.5 5>1:0.5");
     assert_eq!((file.ids.len(), file.default_source()), (4, 3));
+    assert_eq!(file.default_sssp_source(), 1);
 
     for (error, message) in [
         (

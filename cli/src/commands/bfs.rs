@@ -4,7 +4,7 @@ use crate::graph_input::{GraphArguments, Source, first_difference};
 use anyhow::Result;
 use clap::Args;
 use warpq_workloads::bfs::{Bfs, UNREACHED};
-use warpq_workloads::graph::{Cell, Column, Graph, reference};
+use warpq_workloads::graph::{Cell, Column, Graph, GraphFile, reference};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -22,7 +22,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let (graph, options, source) = (
         &loaded.file.graph,
         &loaded.session.options,
-        loaded.source(&arguments.source)?,
+        loaded.source(&arguments.source, GraphFile::default_source)?,
     );
     let mut bfs = Bfs::new(loaded.on_device.view())?;
     let search = || {

@@ -6,6 +6,7 @@ use clap::{Args, Subcommand};
 use std::path::PathBuf;
 use warpq_workloads::graph::generate::{self, Grid, Rmat};
 use warpq_workloads::graph::write_matrix_market;
+use warpq_workloads::output_file::{destination, is_standard_output};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -61,11 +62,13 @@ pub fn run(
         json,
     }: Arguments,
 ) -> Result<()> {
-    let is_piped = output == *"-";
+    let is_piped = is_standard_output(&output);
     ensure!(
         !(json && is_piped),
         "--json and the graph would both go to standard output; give --output a file"
     );
+    destination(&output)?;
+    crate::interrupt::catch()?;
     let (graph, centre) = match kind {
         Kind::Grid {
             width,

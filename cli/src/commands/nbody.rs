@@ -61,6 +61,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         Record::new()
             .with("bodies", count)
             .with("cells", cells)
+            .with("audited", session.options.audit)
             .with(
                 "rms_error",
                 nbody::rms_error(&bodies, &accelerations.to_vec()?, method.softening),

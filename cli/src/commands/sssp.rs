@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::Value;
 use std::time::Instant;
 use warpq_workloads::graph::reference::{self, Distances};
-use warpq_workloads::graph::{Cell, Column, Weights};
+use warpq_workloads::graph::{Cell, Column, GraphFile, Weights};
 use warpq_workloads::sssp::{DeviceWeights, Sssp};
 
 #[derive(Args)]
@@ -23,7 +23,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let started = Instant::now();
     let weights = DeviceWeights::new(&loaded.session.device, &loaded.file.graph)?;
     loaded.load_time += started.elapsed();
-    let (graph, source) = (&loaded.file.graph, loaded.source(&arguments.source)?);
+    let (graph, source) = (
+        &loaded.file.graph,
+        loaded.source(&arguments.source, GraphFile::default_sssp_source)?,
+    );
     let is_weighted = !matches!(graph.weights(), Weights::Unit);
     if !is_weighted {
         note("note: the file has no weights, so every arc has weight 1");

@@ -44,6 +44,17 @@ enum Inject {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    let Limits {
+        trace,
+        slice_ms,
+        memory_limit,
+        ..
+    } = &arguments.limits;
+    ensure!(
+        matches!(arguments.queue, None | Some(Queue::Scheduler))
+            || trace.is_none() && slice_ms.is_none() && memory_limit.is_none(),
+        "--trace, --slice-ms and --memory-limit are for the scheduler, and not for a raw queue"
+    );
     let session = Session::start(&arguments.common, &arguments.limits)?;
     let usual = vec![Queue::Locked, Queue::Fifo, Queue::Sharded, Queue::Scheduler];
     let (mut rows, mut failures, mut total) = (Vec::new(), Vec::new(), Duration::ZERO);

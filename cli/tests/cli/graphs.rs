@@ -173,3 +173,41 @@ fn bad_input_names_its_cause() {
         assert!(messages.contains(cause), "{messages}");
     }
 }
+
+#[test]
+fn an_output_never_replaces_the_graph() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("g.mtx"), SMALL).unwrap();
+    for (options, cause) in [
+        ("--output ./g.mtx", "would replace"),
+        ("--trace g.mtx", "would replace"),
+        ("--output x --trace x", "would replace"),
+        ("--output x --trace no/such/folder", "cannot write"),
+        ("--json --output /dev/stdout", "standard output"),
+    ] {
+        let output = warpq(&format!("bfs g.mtx --device cpu {options}"))
+            .current_dir(&folder)
+            .output();
+        assert!(ended(output.unwrap(), 2).1.contains(cause), "{options}");
+    }
+    assert_eq!(
+        fs::read_to_string(folder.path().join("g.mtx")).unwrap(),
+        SMALL
+    );
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn only_a_distance_that_does_not_fit_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    for (rows, status) in [
+        ("1 2 10000000000000000000\n", 0),
+        ("1 2 1e308\n2 3 1.7e308\n1 4 1e308\n4 5 0.5\n5 3 1\n", 0),
+        ("1 2 10000000000000000000\n2 3 10000000000000000000\n", 2),
+        ("1 2 1e308\n2 3 1.7e308\n1 4 0.5\n", 2),
+    ] {
+        fs::write(folder.path().join("g.txt"), rows).unwrap();
+        let mut command = warpq("sssp g.txt --device cpu --source 1 --undirected --verify --json");
+        ended(command.current_dir(&folder).output().unwrap(), status);
+    }
+}

@@ -183,3 +183,12 @@ fn a_run_that_times_out_leaves_its_trace() {
     let mut events = trace["traceEvents"].as_array().unwrap().iter();
     assert!(events.any(|event| event["args"]["busy"].as_u64() > Some(0)));
 }
+
+#[test]
+fn every_quick_case_runs_and_checks_out() {
+    let (json, _) = run("cpu", "bench --repeat 1", 0);
+    assert_eq!(
+        json["results"].as_array().unwrap().len(),
+        warpq_workloads::bench::CASES.len()
+    );
+}

@@ -21,6 +21,6 @@ mod write;
 
 pub use csr::{Direction, Graph, GraphError, MAX_ARCS, MAX_VERTICES};
 pub use ids::{UnknownId, VertexId, VertexIds};
-pub use read::{Cause, Format, GraphFile, ReadError, ReadOptions, UnknownFormat, read};
+pub use read::{Cause, Format, GraphFile, ReadError, ReadOptions, Sources, UnknownFormat, read};
 pub use weights::{UnusableWeight, Weights};
-pub use write::{Cell, Column, WriteError, write_file, write_matrix_market, write_results};
+pub use write::{Cell, Column, write_matrix_market, write_results};

@@ -151,7 +151,9 @@ fn wrong_width(layout: &Layout, line: Line<'_>, width: usize) -> Cause {
     }
     let hint = match layout.header {
         Some(_) => "as in the header",
-        None => "as in the first row (a METIS file needs `--format metis`)",
+        None => {
+            "as in the first row (remove a first row of counts, or for METIS give `--format metis`)"
+        }
     };
     format!("{row} has {width} fields, but an edge here has {expected}, {hint}").into()
 }

@@ -12,12 +12,12 @@ use super::field::Field;
 use super::input::{FileName, Input};
 use super::numbering::table_is_affordable;
 use super::text::{Line, Separator};
-use super::without_gz;
+use super::{Sources, without_gz};
 use crate::graph::csr::check_limits;
 use crate::graph::{Direction, VertexIds};
 
-/// Reads the data set that any one of its three files belongs to, and the source it names.
-pub(super) fn read(path: &Path) -> Result<(ArcList, Option<u32>), ReadError> {
+/// Reads the data set that any one of its three files belongs to, and the sources it names.
+pub(super) fn read(path: &Path) -> Result<(ArcList, Sources), ReadError> {
     let properties = Properties::read(&sibling(path, "properties")?)?;
     let direction = properties.direction()?;
     let numbers = read_vertices(&sibling(path, "v")?)?;
@@ -52,13 +52,16 @@ pub(super) fn read(path: &Path) -> Result<(ArcList, Option<u32>), ReadError> {
     properties.check_count("meta.edges", count_arcs(&blocks))?;
 
     let ids = VertexIds::numbers(numbers);
-    let source = properties.source(&ids)?;
+    let sources = Sources {
+        bfs: properties.source("bfs", &ids)?,
+        sssp: properties.source("sssp", &ids)?,
+    };
     let arcs = ArcList {
         ids,
         blocks,
         direction,
     };
-    Ok((arcs, source))
+    Ok((arcs, sources))
 }
 
 /// The data set's file with this extension, plain or gzipped.
@@ -207,10 +210,8 @@ impl Properties {
         }
     }
 
-    fn source(&self, ids: &VertexIds) -> Result<Option<u32>, ReadError> {
-        let setting = self
-            .get("bfs.source-vertex")
-            .or_else(|| self.get("sssp.source-vertex"));
+    fn source(&self, search: &str, ids: &VertexIds) -> Result<Option<u32>, ReadError> {
+        let setting = self.get(&format!("{search}.source-vertex"));
         let look_up = |setting: &Property| {
             (ids.vertex(&setting.value))
                 .map_err(|e| self.name.error_at(setting.line, e.to_string()))

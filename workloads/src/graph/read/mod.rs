@@ -49,18 +49,32 @@ pub struct GraphFile {
     pub format: Format,
     /// Whether arcs run one way: false if the file or the options made the graph undirected.
     pub directed: bool,
-    /// The source vertex that a Graphalytics `.properties` file names, for BFS or else for SSSP.
-    pub source: Option<u32>,
+    /// The sources that a Graphalytics `.properties` file names.
+    pub sources: Sources,
     /// Choices that the reader made and the user should see, such as which line was a header.
     pub notes: Vec<String>,
 }
 
+/// A source vertex for each kind of search.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sources {
+    /// For breadth-first search.
+    pub bfs: Option<u32>,
+    /// For shortest paths.
+    pub sssp: Option<u32>,
+}
+
 impl GraphFile {
-    /// The source to use when the user names none: the file's own, or else the busiest vertex.
+    /// The source of a breadth-first search for which the user names none: one of the file's own, or
+    /// else the busiest vertex.
     pub fn default_source(&self) -> u32 {
-        self.source
-            .or_else(|| self.graph.busiest_vertex())
-            .unwrap_or(0)
+        let named = self.sources.bfs.or(self.sources.sssp);
+        named.or_else(|| self.graph.busiest_vertex()).unwrap_or(0)
+    }
+
+    /// The same for shortest paths.
+    pub fn default_sssp_source(&self) -> u32 {
+        self.sources.sssp.unwrap_or_else(|| self.default_source())
     }
 }
 
@@ -84,7 +98,7 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<GraphFile, 
     let name = input.name.clone();
     let format = options.format.map_or_else(|| detect(path, &input), Ok)?;
     let sort = |arcs| sort_arcs(&name, arcs, options);
-    let (mut source, mut notes) = (None, Vec::new());
+    let (mut sources, mut notes) = (Sources::default(), Vec::new());
     let (graph, ids) = match format {
         Format::MatrixMarket => sort(matrix_market::read(input)?)?,
         Format::Dimacs => sort(dimacs::read(input)?)?,
@@ -95,7 +109,7 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<GraphFile, 
         }
         Format::Graphalytics => {
             let arcs;
-            (arcs, source) = graphalytics::read(path)?;
+            (arcs, sources) = graphalytics::read(path)?;
             sort(arcs)?
         }
         Format::Metis => {
@@ -112,7 +126,7 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<GraphFile, 
         graph,
         ids,
         format,
-        source,
+        sources,
         notes,
     })
 }
