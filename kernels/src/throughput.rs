@@ -1,6 +1,5 @@
 //! Kernels that time the queues and the scheduler. Each also adds up what it moved, so that its answer can be checked.
 
-use crate::share_of;
 use crate::stress::Forms;
 use warpq::platform::Interrupted;
 use warpq::queue::{Fifo, Kind, Locked, PerChunk, QueueView, Sharded, TryFifo};
@@ -132,8 +131,7 @@ impl<K: Kind, const DRAIN: bool> Kernel for Bulk<'_, K, DRAIN> {
     fn run(&self, warp: impl Warp) {
         let mut port = self.queue.attach(warp);
         let (mut popped, mut checksum) = (0_u32, 0_u64);
-        let batches = share_of(warp, self.batches.into());
-        for batch in batches.start as u32..batches.end as u32 {
+        for batch in (warp.index()..self.batches).step_by(warp.count().max(1) as usize) {
             let outcome = match DRAIN {
                 false => port.push_bulk(BATCH, |index| batch * BATCH + index),
                 true => port.pop_bulk(BATCH, |_, item| {

@@ -85,7 +85,11 @@ impl<'a> Ledger<'a> {
     /// Tags `item` with the next id, counting from 0.
     #[inline(always)]
     pub fn tag<T: Pod>(&self, item: T) -> Tagged<T> {
-        Tagged::new(self.issue(0, 1), item)
+        #[cfg(target_os = "cuda")]
+        let id = crate::platform::native::count_up(self.counters.atom(0));
+        #[cfg(not(target_os = "cuda"))]
+        let id = self.issue(0, 1);
+        Tagged::new(id, item)
     }
 
     /// Records that the item `id` was consumed, and whether it was `whole`. An id that was never

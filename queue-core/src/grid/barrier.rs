@@ -30,7 +30,8 @@ impl<W: Warp> GridBarrier<W> {
         Self {
             warp,
             round: 0,
-            last_look_ns: 0,
+            // The shortest launches end without a look.
+            last_look_ns: warp.now() as u32 & !SEEN,
         }
     }
 

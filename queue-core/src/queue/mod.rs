@@ -111,9 +111,9 @@ pub trait Grain: Copy + Send + Sync + 'static + sealed::Sealed {
 
 /// A waiting operation as a repeated `try_`, so that it never commits to an empty ring.
 #[inline(always)]
-fn retry<T: Pod, K: TryKind, W: Warp>(
+fn retry<T: Pod, K: TryKind, W: Warp, O: Operation<T>>(
     port: &mut Port<'_, T, K, W>,
-    operation: &mut impl Operation<T>,
+    operation: &mut O,
     count: u32,
 ) -> Result<(), Interrupted> {
     let warp = port.warp;
@@ -126,8 +126,8 @@ fn retry<T: Pod, K: TryKind, W: Warp>(
                 reached = K::try_transfer(port, operation, next..count);
             }
             let is_short = reached.is_ok_and(|next| next < count);
-            if is_short {
-                // Even the first polls of a crowd would keep the other side from the counters.
+            if is_short && O::SINGLE {
+                // Even the first polls of a crowd of short operations would keep the other side from the counters.
                 warp.pause(u32::BITS, crowd_pause_ns(warp));
             }
             !is_short

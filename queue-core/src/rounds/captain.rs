@@ -111,7 +111,7 @@ impl Captain {
                 (self.order.entries, self.order.indices) = (totals.entries, totals.indices as u32);
                 if ended == pass::SELECT {
                     self.order.input = SELECTION;
-                    return self.run_all(totals);
+                    return self.follow(Round::all_of(totals));
                 }
                 if warp.block().index == 0 {
                     // Every block has read these, and none adds to them before the next barrier.
@@ -152,18 +152,12 @@ impl Captain {
         };
     }
 
-    /// Orders all of the input to be run. A wide pass counts indices in 32 bits.
     #[inline(always)]
-    fn run_all(&mut self, input: Totals) {
-        let pass = if input.indices <= u32::MAX.into() {
-            pass::WIDE
-        } else {
-            pass::DEEP
-        };
+    fn follow(&mut self, Round { pass, bound, steps }: Round) {
         self.order = Order {
             pass,
-            bound: f32::MAX,
-            count: 8,
+            bound,
+            count: steps,
             ..self.order
         };
     }
@@ -208,15 +202,8 @@ impl Captain {
             return;
         }
         self.order.limit = room - totals.entries;
-        match self.strategy.next(totals, warp.count() * warp.lanes()) {
-            Round::Wide => self.run_all(totals),
-            Round::Select { budget } => {
-                (self.order.pass, self.order.bound) = (pass::SELECT, budget)
-            }
-            Round::Deep { window, steps } => {
-                (self.order.pass, self.order.bound, self.order.count) = (pass::DEEP, window, steps)
-            }
-        }
+        let round = self.strategy.next(totals, warp.count() * warp.lanes());
+        self.follow(round);
     }
 
     #[inline(always)]

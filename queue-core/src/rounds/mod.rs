@@ -96,7 +96,7 @@ impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
     }
 
     #[inline(always)]
-    fn run(&self, warp: impl Warp) {
+    fn run(&self, mut warp: impl Warp) {
         const {
             assert!(
                 align_of::<T::Item>() <= 16,
@@ -115,7 +115,8 @@ impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
         // Brings the captain's first order and the zeroed bins before their use.
         warp.sync_block();
         loop {
-            let (warp, order) = Self::next_order(warp);
+            let order;
+            (warp, order) = Self::next_order(warp);
             if warp.any(order.pass == pass::LEAVE) {
                 return;
             }
@@ -126,7 +127,7 @@ impl<T: Ordered, A: Witness> Kernel for Rounds<T, A> {
             if !warp.all(true) {
                 return;
             }
-            let warp = warp.afresh();
+            warp = warp.afresh();
             watch.lap(warp, 0);
             // An ordinary stop is only noted, since the round has to be finished.
             let is_stopping = barrier.sync().is_err();

@@ -3,6 +3,7 @@
 //! None of it affects the result. The constants were chosen on an H100, on grids and RMAT graphs.
 
 use super::SweepCosts;
+use super::captain::pass;
 use super::memory::FAN;
 use super::pile::Totals;
 use bytemuck::{Pod, Zeroable};
@@ -18,8 +19,6 @@ const HUB_INDICES: u64 = 16;
 /// The steps of a deep round while most lanes are idle, and once they have been busy.
 const IDLE_STEPS: u32 = 48;
 const BUSY_STEPS: u32 = 32;
-/// The steps of a deep round that is expected to end a wide run.
-const CLOSING_STEPS: u32 = 8;
 /// A sweep stops at each list's first hit, so it takes about this part of the indices that are left (Beamer,
 /// Asanović and Patterson, SC 2012).
 const SWEPT_PART: u64 = 14;
@@ -51,13 +50,38 @@ impl Outlook {
     }
 }
 
-pub enum Round {
-    /// Run everything.
-    Wide,
-    /// Run the most urgent entries, with about this many indices.
-    Select { budget: f32 },
-    /// Take up to so many steps on priorities up to `window`.
-    Deep { window: f32, steps: u32 },
+/// What the next round is. An enum would leave fields undefined, which then hold registers throughout.
+pub struct Round {
+    /// [`pass::WIDE`] runs everything.
+    pub pass: u32,
+    /// [`pass::SELECT`] runs the most urgent entries, with about this many indices; and [`pass::DEEP`]
+    /// those up to this priority.
+    pub bound: f32,
+    /// The most steps that a deep round takes.
+    pub steps: u32,
+}
+
+impl Round {
+    /// Runs all of `input`. A wide pass counts indices in 32 bits.
+    #[inline(always)]
+    pub fn all_of(input: Totals) -> Self {
+        let pass = if input.indices <= u32::MAX.into() {
+            pass::WIDE
+        } else {
+            pass::DEEP
+        };
+        Self {
+            pass,
+            ..Self::CLOSING
+        }
+    }
+
+    /// A deep round that is expected to end a wide run.
+    const CLOSING: Self = Self {
+        pass: pass::DEEP,
+        bound: f32::MAX,
+        steps: 8,
+    };
 }
 
 /// Zeros are the start of a run.
@@ -86,8 +110,9 @@ impl Strategy {
             _ => self.adapt(totals, lanes),
         }
         if self.steps != 0 {
-            return Round::Deep {
-                window: totals.least() + self.width,
+            return Round {
+                pass: pass::DEEP,
+                bound: totals.least() + self.width,
                 steps: self.steps,
             };
         }
@@ -97,10 +122,7 @@ impl Strategy {
                 .min(totals.ran / 8)
                 .min(HUB_INDICES * u64::from(totals.entries))
         {
-            return Round::Deep {
-                window: f32::MAX,
-                steps: CLOSING_STEPS,
-            };
+            return Round::CLOSING;
         }
         // The budget grows with the work done, so the rounds are few and little is run too early.
         let least_budget = u64::from(lanes * 4).max(NARROW / 8);
@@ -108,11 +130,13 @@ impl Strategy {
         if totals.indices <= least_budget
             || totals.spread() == 0.0 && totals.indices <= u32::MAX.into()
         {
-            return Round::Wide;
+            return Round::all_of(totals);
         }
         self.selecting_rounds += 1;
-        Round::Select {
-            budget: (least_budget as f32).max(self.ran * 0.6),
+        Round {
+            pass: pass::SELECT,
+            steps: 0,
+            bound: (least_budget as f32).max(self.ran * 0.65),
         }
     }
 

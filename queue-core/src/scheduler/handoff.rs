@@ -17,11 +17,11 @@ use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 /// The longest pause of a warp that polls its slot.
 const SLOT_PAUSE_NS: u32 = 64;
 /// In its first polls a waiting warp also looks for a stop, so often. A short run then ends promptly.
-const FIRST_POLLS: u32 = 64;
-const POLLS_PER_LOOK: u32 = 4;
+const FIRST_POLLS: u32 = 32;
+const POLLS_PER_LOOK: u32 = 2;
 /// The pauses in which a warp in reserve sees whether a run from a few seeds is short, and their length.
-const NAPS: u32 = 3;
-const NAP_NS: u32 = 3000;
+const NAPS: u32 = 5;
+const NAP_NS: u32 = 2000;
 /// The longest pause of a warp in reserve.
 const RESERVE_PAUSE_NS: u32 = 8192;
 /// A warp in reserve looks so rarely for a page that no warp takes.

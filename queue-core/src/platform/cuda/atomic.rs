@@ -107,6 +107,31 @@ pub fn update<W: Word>(atom: &Atom<W>, update: Update, value: W, order: Ordering
     }
 }
 
+/// A relaxed addition of one, which the lanes that are here together with this atom make as one. The GPU's
+/// compiler does that by itself in a kernel, but not in a function that is linked to one.
+#[inline(always)]
+pub fn count_up(atom: &Atom<u64>) -> u64 {
+    let old;
+    // SAFETY: as in `fetch`; the collectives name only lanes that are running them.
+    unsafe {
+        asm!(
+            "{{ .reg .b32 peers, below, first, count, low, high; .reg .b64 wide; .reg .pred leads;",
+            "activemask.b32 peers;",
+            "match.any.sync.b64 peers, {atom}, peers;",
+            "mov.u32 below, %lanemask_lt; and.b32 below, below, peers; popc.b32 below, below;",
+            "popc.b32 count, peers; cvt.u64.u32 wide, count; setp.eq.u32 leads, below, 0;",
+            "@leads atom.relaxed.gpu.global.add.u64 wide, [{atom}], wide;",
+            "brev.b32 first, peers; clz.b32 first, first; mov.b64 {{low, high}}, wide;",
+            "shfl.sync.idx.b32 low, low, first, 31, peers; shfl.sync.idx.b32 high, high, first, 31, peers;",
+            "mov.b64 {old}, {{low, high}}; cvt.u64.u32 wide, below; add.u64 {old}, {old}, wide; }}",
+            old = out(reg64) old,
+            atom = in(reg64) atom.as_ptr(),
+            options(nostack),
+        );
+    }
+    old
+}
+
 #[inline(always)]
 pub fn fence(order: Ordering) {
     // SAFETY: a fence touches no memory.
