@@ -87,7 +87,7 @@ impl Device {
             return Ok(Self(shared));
         }
         let (gpu, info) = Gpu::open(ordinal)?;
-        let device = Self::new(Backend::Gpu(gpu), info);
+        let device = Self::new(Backend::Gpu(Box::new(gpu)), info);
         open.retain(|entry| entry.0 != ordinal);
         open.push((ordinal, Arc::downgrade(&device.0)));
         Ok(device)

@@ -14,7 +14,7 @@ impl Device {
     /// Keep it for reuse: each such device loads its own modules, and accepts only its own buffers.
     pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self> {
         let (gpu, info) = Gpu::on_stream(stream, Box::new(()))?;
-        Ok(Self::new(Backend::Gpu(gpu), info))
+        Ok(Self::new(Backend::Gpu(Box::new(gpu)), info))
     }
 
     /// The stream that this device works on, unless it is the CPU.
@@ -75,7 +75,7 @@ mod rust_cuda {
             // SAFETY: the stream is in this context, and the device keeps it alive.
             let borrowed = unsafe { context.wrap_borrowed_stream(handle) };
             let (gpu, info) = Gpu::on_stream(borrowed, Box::new(stream))?;
-            Ok(Self::new(Backend::Gpu(gpu), info))
+            Ok(Self::new(Backend::Gpu(Box::new(gpu)), info))
         }
 
         /// Lends `cust`'s memory for reading, with no copy.

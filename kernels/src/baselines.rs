@@ -105,7 +105,7 @@ impl Kernel for BfsLevel<'_> {
             let entry = self.entry(earlier, position).filter(|_| position < size);
             let arcs: [u32; 2] = cast(entry.map_or(0, |entry| entry.load(0)));
             let is_long = arcs[1] - arcs[0] > warp.lanes();
-            let mut long_ones = warp.ballot(is_long && warp.lane() % team == 0);
+            let mut long_ones = warp.ballot(is_long && warp.lane().is_multiple_of(team));
             while long_ones != 0 {
                 expand(
                     warp.shuffle_value(arcs, long_ones.trailing_zeros()),

@@ -122,6 +122,7 @@ fn untidy_edge_lists_read_like_a_clean_one() {
         ",0,1,2\n0,1,2,0.5\n1,2,30,4\n",
         "id,node1,node2,w\n0,1,2,0.5\n1,2,30,4\n",
         "id,from_stop,to_stop,minutes\n0,1,2,0.5\n1,2,30,4\n",
+        "km,node2,node1,weight\n7,2,1,0.5\n8,30,2,4\n",
         "u,v,key,travel_time\n1,2,0,0.5\n2,30,0,4\n",
         "id,u,v,w\n0,1,2,0.5\n1,2,30,4\n",
         "Roads of Wales\nas of today\nfrom to km\n1 2 0.5\n2 30 4\n",

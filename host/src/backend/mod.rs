@@ -16,7 +16,7 @@ use crate::Result;
 use std::sync::atomic::AtomicU64;
 
 pub enum Backend {
-    Gpu(Gpu),
+    Gpu(Box<Gpu>),
     Host(Host),
 }
 

@@ -1,8 +1,7 @@
 //! Reads one field as a count, an id, a label or a weight.
 
-use super::label::Label;
-
 use super::error::quote;
+use super::label::Label;
 
 /// Above this, a float no longer holds every whole number.
 const EXACT_FLOATS: f64 = (1u64 << 53) as f64;
@@ -93,6 +92,14 @@ impl<'a> Field<'a> {
     /// The field as a text id.
     #[inline(always)]
     pub fn label(&self) -> Result<Label, String> {
+        let is_literal = self.form != Form::Quoted && !self.text.is_empty();
+        match Label::of_short_ascii(self.text) {
+            Some(label) if is_literal => Ok(label),
+            _ => self.decode_label(),
+        }
+    }
+
+    fn decode_label(&self) -> Result<Label, String> {
         match str::from_utf8(self.text) {
             Ok("") => Err("a vertex id is missing".to_owned()),
             Ok(text) if self.form == Form::Quoted && text.contains('"') => {

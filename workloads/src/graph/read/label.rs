@@ -13,24 +13,21 @@ const SHORT: usize = 15;
 pub(super) enum Label {
     /// Its bytes from the highest down, zeros, and its length.
     Short([u64; 2]),
-    Long(Box<str>),
+    Long(CompactString),
 }
 
 impl Label {
     #[inline]
     pub fn new(text: &str) -> Self {
-        if text.len() > SHORT {
-            return Self::Long(text.into());
-        }
-        // Words that were copied together through memory would stall the loads that follow.
-        let pack = |bytes: &[u8]| match bytes.first_chunk() {
-            Some(whole) => u64::from_be_bytes(*whole),
-            None => bytes
-                .iter()
-                .rfold(0, |word, byte| word >> 8 | u64::from(*byte) << 56),
-        };
-        let (head, tail) = text.as_bytes().split_at(text.len().min(8));
-        Self::Short([pack(head), pack(tail) | text.len() as u64])
+        pack(text.as_bytes()).map_or_else(|| Self::Long(text.into()), Self::Short)
+    }
+
+    /// The label of these bytes if they are short and ASCII, which is quicker to tell than valid text.
+    #[inline]
+    pub fn of_short_ascii(bytes: &[u8]) -> Option<Self> {
+        pack(bytes)
+            .filter(|[head, tail]| (head | tail) & 0x8080_8080_8080_8080 == 0)
+            .map(Self::Short)
     }
 
     pub fn text(&self) -> CompactString {
@@ -39,8 +36,27 @@ impl Label {
                 let bytes = words.map(u64::to_be_bytes);
                 CompactString::from_utf8_lossy(&bytes.as_flattened()[..usize::from(words[1] as u8)])
             }
-            Self::Long(text) => text.as_ref().into(),
+            Self::Long(text) => text.clone(),
         }
+    }
+}
+
+/// The words of a short label. Copying them together through memory would stall the loads that follow.
+#[inline]
+fn pack(bytes: &[u8]) -> Option<[u64; 2]> {
+    let len = bytes.len();
+    match bytes.first_chunk().zip(bytes.last_chunk()) {
+        _ if len > SHORT => None,
+        Some((head, tail)) => {
+            let past_head = u64::from_be_bytes(*tail).unbounded_shl(8 * (16 - len as u32));
+            Some([u64::from_be_bytes(*head), past_head | len as u64])
+        }
+        None => Some([
+            bytes
+                .iter()
+                .rfold(0, |word, byte| word >> 8 | u64::from(*byte) << 56),
+            len as u64,
+        ]),
     }
 }
 
@@ -60,8 +76,8 @@ impl Ord for Label {
         match (self, other) {
             (Self::Short(left), Self::Short(right)) => left.cmp(right),
             (Self::Long(left), Self::Long(right)) => left.cmp(right),
-            (Self::Short(_), Self::Long(right)) => self.text().as_str().cmp(right),
-            (Self::Long(left), Self::Short(_)) => left.as_ref().cmp(&other.text()),
+            (Self::Short(_), Self::Long(right)) => self.text().cmp(right),
+            (Self::Long(left), Self::Short(_)) => left.cmp(&other.text()),
         }
     }
 }
@@ -83,6 +99,8 @@ mod tests {
             "a\0",
             "a\u{1}",
             "ab",
+            "abcdefgh",
+            "abcdefghi",
             "abcdefghijklmno",
             "abcdefghijklmnop",
             "b",

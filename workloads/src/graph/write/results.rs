@@ -44,7 +44,7 @@ impl<'a> Column<'a> {
 /// let depths = [Some(0), Some(1), None];
 /// let depth = Column::new("depth", |v| depths[v as usize].map_or(Cell::Empty, Cell::Whole));
 /// write_results("depths.csv", &VertexIds::consecutive(1, 3), &[depth])?;
-/// # Ok::<(), warpq_workloads::graph::WriteError>(())
+/// # Ok::<(), warpq_workloads::output_file::WriteError>(())
 /// ```
 ///
 /// # Errors

@@ -119,10 +119,14 @@ impl<'a> Row<'a> {
             .is_some_and(|column| *column < self.fields.len());
         let may_number_rows =
             has_spare_column && ROW_NUMBER_NAMES.iter().any(|name| self.field(0).is(name));
-        // `a,b,c` and `1,2,3` are in order anyway, and a pair further on is more likely two attributes.
+        // Any other pair further on is more likely two attributes, such as `from_year` and `to_year`.
+        let names_nodes = |column: usize| {
+            let name = self.field(column).text.to_ascii_lowercase();
+            name == b"u" || name.starts_with(b"node") || name.starts_with(b"vertex")
+        };
         let paired = self
             .paired_ends()
-            .filter(|(source, _)| *source <= 1 || may_number_rows);
+            .filter(|&(source, _)| source <= 1 || may_number_rows || names_nodes(source));
         let (source, target) = match self.named_ends().or(paired.filter(|_| !self.is_numbered())) {
             Some(ends) => ends,
             None if may_number_rows => {
