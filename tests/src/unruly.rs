@@ -20,7 +20,7 @@ impl Unruly<'_> {
     /// The seed.
     pub const ROOT: u32 = u32::MAX;
     /// Its children.
-    pub const FAN: u32 = 512;
+    pub const FAN: u32 = 4096;
     /// See [`Unruly::panic_at`].
     pub const PANIC_STRIDE: u32 = 128;
     /// See [`Unruly::kept`].

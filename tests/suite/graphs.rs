@@ -107,12 +107,17 @@ fn random_graphs_agree_with_the_references(device: &Device) -> Result<()> {
             Direction::Undirected
         };
         let graph = Graph::from_arcs(vertices as usize, &arcs, weights, direction).unwrap();
+        // On few blocks, even a small search pulls.
+        let few_blocks = Options {
+            blocks: Some(2),
+            ..Options::default()
+        };
         check(
             device,
             &graph,
             rng.u32(..vertices),
             1,
-            &[Options::default(), sliced()],
+            &[few_blocks, Options::default(), sliced()],
         )?;
     }
     Ok(())

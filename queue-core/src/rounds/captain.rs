@@ -196,13 +196,14 @@ impl Captain {
             least: totals.least(),
             sweeps: 0,
         };
-        if outlook.favours_sweep(workspace.sweep_costs) {
+        let lanes = warp.count() * warp.lanes();
+        if outlook.favours_opening(workspace.sweep_costs, lanes) {
             (self.order.pass, self.order.count) = (pass::OPEN_SWEEPS, 0);
             (self.waiting, self.strategy) = (totals.indices, Strategy::zeroed());
             return;
         }
         self.order.limit = room - totals.entries;
-        let round = self.strategy.next(totals, warp.count() * warp.lanes());
+        let round = self.strategy.next(totals, lanes);
         self.follow(round);
     }
 

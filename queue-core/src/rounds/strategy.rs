@@ -22,6 +22,8 @@ const BUSY_STEPS: u32 = 32;
 /// A sweep stops at each list's first hit, so it takes about this part of the indices that are left (Beamer,
 /// Asanović and Patterson, SC 2012).
 const SWEPT_PART: u64 = 14;
+/// A wide round of up to so many indices for each lane takes little longer than its barrier.
+const LIGHT_ROUND: u32 = 4;
 /// Up to this many sweeps go on through a nearly finished run, which is quicker than going back to items.
 const CLOSING_SWEEPS: u32 = 6;
 /// Whole priorities are exact below this, so that a sweep can count on from them.
@@ -40,6 +42,13 @@ pub struct Outlook {
 }
 
 impl Outlook {
+    /// Whether a launch with so many `lanes` is to begin sweeping.
+    #[inline(always)]
+    pub fn favours_opening(&self, costs: SweepCosts, lanes: u32) -> bool {
+        self.waiting > u64::from(LIGHT_ROUND * lanes) && self.favours_sweep(costs)
+    }
+
+    /// Whether one more sweep is quicker than items.
     #[inline(always)]
     pub fn favours_sweep(&self, SweepCosts { indices, overhead }: SweepCosts) -> bool {
         let left = indices.saturating_sub(self.done + self.waiting);
@@ -125,7 +134,7 @@ impl Strategy {
             return Round::CLOSING;
         }
         // The budget grows with the work done, so the rounds are few and little is run too early.
-        let least_budget = u64::from(lanes * 4).max(NARROW / 8);
+        let least_budget = u64::from(lanes * LIGHT_ROUND).max(NARROW / 8);
         self.ran += totals.ran as f32;
         if totals.indices <= least_budget
             || totals.spread() == 0.0 && totals.indices <= u32::MAX.into()

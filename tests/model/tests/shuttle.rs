@@ -5,7 +5,7 @@
 use fastrand::Rng;
 use warpq::platform::model::{Checker, Model, check_with_shuttle};
 use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
-use warpq::{Device, LaunchOptions, Options, Queue};
+use warpq::{Device, LaunchOptions, Options, Queue, Trace};
 use warpq_model_tests::{model, run_heap};
 use warpq_tests::driver::{Play, Subject};
 use warpq_tests::ladder::{Ladder, climb};
@@ -184,7 +184,7 @@ fn rounds_run_each_index_once() {
 #[test]
 fn a_search_pulls_with_any_width_of_warp() {
     for_each_seed(12, |rng| {
-        let vertices = rng.u32(80..300);
+        let vertices = rng.u32(200..400);
         let mut arcs = Vec::from_iter((vertices - 20..vertices).map(|vertex| (0, vertex)));
         for _ in 0..3 * vertices {
             let busy = [
@@ -196,9 +196,25 @@ fn a_search_pulls_with_any_width_of_warp() {
         }
         let direction = [Direction::Directed, Direction::Undirected][rng.usize(..2)];
         let graph = Graph::from_arcs(vertices as usize, &arcs, Weights::Unit, direction).unwrap();
-        let on_device = DeviceGraph::new(&Device::model(interrupted_model(rng)), &graph).unwrap();
+        // With more lanes, the search would not think it worth pulling.
+        let model = Model {
+            resident_blocks: 2,
+            warps_per_block: 1,
+            ..interrupted_model(rng)
+        };
+        let on_device = DeviceGraph::new(&Device::model(model), &graph).unwrap();
         let mut bfs = Bfs::new(on_device.view()).unwrap();
-        bfs.search(0, &Options::default()).unwrap();
+        let (trace, mut passes) = (Trace::new(), Vec::new());
+        bfs.search(
+            0,
+            &Options {
+                trace: Some(trace.clone()),
+                ..Options::default()
+            },
+        )
+        .unwrap();
+        trace.write_json(&mut passes).unwrap();
+        assert!(String::from_utf8(passes).unwrap().contains("open sweeps"));
         assert_eq!(
             bfs.depths().to_vec().unwrap(),
             reference::bfs_depths(&graph, 0)
