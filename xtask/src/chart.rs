@@ -50,7 +50,7 @@ fn panels(of: impl Fn(&str) -> Result<f64>) -> Result<Vec<Panel>> {
         ] },
         Panel { title: "Fill, then drain", unit: rate, bars: vec![
             ("warpq, in bulk", WARPQ, of("bulk")?),
-            ("A bare counter", OTHER, of("bare_counter")?),
+            ("Bare counter, by 32", OTHER, of("bare_counter")?),
             ("Limit: a copy", LIMIT, of("copy_limit")?),
         ] },
         Panel { title: "BFS, 2048 × 2048 grid", unit: time, bars: vec![
