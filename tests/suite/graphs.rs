@@ -141,10 +141,7 @@ fn extreme_shapes_agree_with_the_references(device: &Device) -> Result<()> {
     })
     .unwrap();
     let core = rmat.vertices().len() as u32;
-    let hub = rmat
-        .vertices()
-        .max_by_key(|vertex| rmat.neighbours(*vertex).len())
-        .unwrap();
+    let hub = rmat.busiest_vertex().unwrap();
     let core_arcs = rmat
         .vertices()
         .flat_map(|from| rmat.neighbours(from).iter().map(move |to| (from, *to)));

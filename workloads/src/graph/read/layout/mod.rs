@@ -80,8 +80,7 @@ impl Layout {
         };
         let ids_are_numbers = !all_labels && has_numbers(&rows[first_arc..], [source, target]);
         if !all_labels {
-            refuse_notation(&rows[start.row..], [source, target])
-                .map_err(|(line, cause)| input.name.error_at(line, cause))?;
+            refuse_notation(input, &rows[start.row..], [source, target])?;
         }
         if let Some(title) = rows[..start.row]
             .last()
@@ -181,32 +180,25 @@ fn choose_separator(lines: &[Line<'_>]) -> Separator {
 }
 
 /// Refuses ids such as `->`, `(1` and `2:`, which are the punctuation of some other notation.
-fn refuse_notation(rows: &[Row<'_>], columns: [usize; 2]) -> Result<(), (u64, String)> {
+fn refuse_notation(input: &Input, rows: &[Row<'_>], columns: [usize; 2]) -> Result<(), ReadError> {
     let is_punctuated = |field: &Field<'_>| {
         let text = String::from_utf8_lossy(field.text);
         let bare = text.trim_matches(['(', ')', '[', ']', '{', '}', ':', ',', ' ']);
         let is_arrow = ["->", "-->", "--", "<->", "<-", "=>", "→"].contains(&&*text);
         is_arrow || bare != text && Field::plain(bare.as_bytes()).count().is_some()
     };
-    let first = rows.iter().find_map(|row| {
-        Some((
-            row.line.number,
-            columns
-                .map(|c| row.field(c))
-                .into_iter()
-                .find(is_punctuated)?,
-        ))
-    });
-    first.map_or(Ok(()), |(line, field)| {
-        let advice = "write each edge as two ids, or use `--format labels` if it is an id";
-        Err((
-            line,
-            format!(
-                "{} looks like punctuation and not like an id; {advice}",
-                field.shown()
-            ),
-        ))
-    })
+    for row in rows {
+        let ids = columns.map(|column| row.field(column));
+        if let Some(id) = ids.into_iter().find(is_punctuated) {
+            let cause = format!(
+                "{} looks like punctuation and not like an id; write each edge as two ids, or \
+                 use `--format labels` if it is an id",
+                id.shown()
+            );
+            return Err(input.name.error_at(row.line.number, cause));
+        }
+    }
+    Ok(())
 }
 
 /// Whether `field` is a number with a comma that cannot be the thousands mark of `1,234`.
