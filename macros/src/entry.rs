@@ -1,15 +1,10 @@
 //! Entry points on the GPU, and the host's link to their PTX.
 //!
-//! `warpq-build` tells this crate what to do through three variables:
-//!
-//! - `WARPQ_KERNEL_CRATE`, in the GPU build, names the package whose entry points are wanted.
-//! - `WARPQ_PTX`, in the host build, is the folder with a file `<entry>.ptx` for each.
-//! - `WARPQ_PTX_IS_STALE`, beside it, says that those files were compiled from other sources.
+//! In the GPU build, `WARPQ_KERNEL_CRATE` names the package whose entry points are wanted.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::env;
-use std::path::Path;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Error, Ident, Result, Token, Type, parse_quote};
@@ -116,7 +111,7 @@ fn link(role: Role, Instance { name, ty }: &Instance) -> TokenStream {
         .filter(|_| is_kernel_crate)
         .map(|(_, entry, kernel)| quote!(::warpq::entry_point!(#entry, #kernel);));
     let methods = entries.iter().map(|(method, entry, _)| {
-        let text = ptx_text(entry);
+        let text = crate::ptx::text(entry);
         quote! {
             fn #method() -> &'static ::warpq::kernel::Ptx {
                 static PTX: ::warpq::kernel::Ptx = ::warpq::kernel::Ptx { entry: #entry, text: #text };
@@ -130,24 +125,5 @@ fn link(role: Role, Instance { name, ty }: &Instance) -> TokenStream {
         unsafe impl ::warpq::#compiled for #ty {
             #(#methods)*
         }
-    }
-}
-
-/// An expression for the PTX of `entry`, if the GPU build made any.
-fn ptx_text(entry: &str) -> TokenStream {
-    // Only the library is compiled for the GPU, but the package's programs and tests get the variable too.
-    let is_library = ["CARGO_BIN_NAME", "CARGO_TARGET_TMPDIR"]
-        .iter()
-        .all(|variable| env::var_os(variable).is_none());
-    let exists = |folder| Path::new(&folder).join(format!("{entry}.ptx")).exists();
-    if is_library && env::var_os("WARPQ_PTX_IS_STALE").is_some() {
-        // The host refuses a module that lacks its fingerprint.
-        quote!(Some(""))
-    } else if is_library && env::var_os("WARPQ_PTX").is_some_and(exists) {
-        quote!(Some(include_str!(
-            concat!(env!("WARPQ_PTX"), "/", #entry, ".ptx")
-        )))
-    } else {
-        quote!(None)
     }
 }

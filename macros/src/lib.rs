@@ -2,6 +2,7 @@
 
 mod entry;
 mod param;
+mod ptx;
 
 use entry::Role;
 use proc_macro::TokenStream;
