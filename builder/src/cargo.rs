@@ -40,6 +40,14 @@ impl Build {
         diagnostics::errors(messages.map(|message| &message["message"]))
     }
 
+    /// Whether a package from a registry or from git has errors. No edit can remove those.
+    pub fn failed_in_fixed_source(&self) -> bool {
+        self.messages("compiler-message").any(|message| {
+            let package = message["package_id"].as_str().unwrap_or_default();
+            message["message"]["level"] == "error" && !package.starts_with("path+")
+        })
+    }
+
     /// The message about the library that was asked for, which is built last.
     fn library(&self) -> &Value {
         (self.messages("compiler-artifact").next_back()).unwrap_or(&Value::Null)

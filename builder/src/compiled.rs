@@ -20,6 +20,8 @@ pub struct Compiled {
     pub sources: Vec<PathBuf>,
     /// The environment variables that its build read.
     pub(crate) variables: BTreeSet<String>,
+    /// The host's features, as `package/feature`, that do not compile for the GPU.
+    pub(crate) left_out: Vec<String>,
     pub(crate) record: String,
 }
 

@@ -3,14 +3,15 @@
 //! Cargo does not tell a dependency's build script which workspace is being built, so that comes from the
 //! working folder and the arguments of the Cargo process.
 
+use crate::features::Tree;
 use crate::toolchain::{cargo_program, run};
-use crate::{Error, read_toml};
+use crate::{Error, read_toml, rerun};
 use std::ffi::OsString;
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, panic};
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use std::{env, iter, panic};
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use toml::Value;
 
 /// An addition that was compiled as part of the package's build script.
@@ -27,13 +28,15 @@ pub struct Settings {
     pub configs: Vec<String>,
     /// Whether dependencies are resolved afresh, as `cargo install` does.
     pub ignores_lock_file: bool,
+    /// The packages of the host's build, if the GPU's are to get their features.
+    pub tree: Option<Tree>,
 }
 
 /// The Cargo process that started this one.
 #[derive(Default)]
 pub struct HostBuild {
-    folder: PathBuf,
-    arguments: Vec<String>,
+    pub folder: PathBuf,
+    pub arguments: Vec<String>,
 }
 
 pub fn cargo_variable(name: &str) -> String {
@@ -46,12 +49,20 @@ impl HostBuild {
         let details = ProcessRefreshKind::nothing()
             .with_cwd(UpdateKind::Always)
             .with_cmd(UpdateKind::Always);
-        let mut describe_parent = || {
+        let mut describe_cargo = || {
             let this = sysinfo::get_current_pid().ok()?;
-            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[this]), false, details);
-            let parent = system.process(this)?.parent()?;
-            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[parent]), false, details);
-            let cargo = system.process(parent)?;
+            let mut refresh = |processes: ProcessesToUpdate<'_>| {
+                system.refresh_processes_specifics(processes, false, details.without_tasks());
+                system.process(this)?.parent()
+            };
+            let parent = refresh(ProcessesToUpdate::Some(&[this]))?;
+            let cargo = if let Some(argument) = rerun::compiler_argument() {
+                refresh(ProcessesToUpdate::All);
+                cargo_of_compiler(&system, system.process(parent)?, &argument)?
+            } else {
+                refresh(ProcessesToUpdate::Some(&[parent]));
+                system.process(parent)?
+            };
             let text = |argument: &OsString| argument.to_string_lossy().into_owned();
             Some(Self {
                 folder: cargo.cwd()?.to_owned(),
@@ -60,7 +71,7 @@ impl HostBuild {
                     .collect(),
             })
         };
-        describe_parent().unwrap_or_default()
+        describe_cargo().unwrap_or_default()
     }
 
     /// The root of the workspace that is building the package in `folder`. For a program that is being
@@ -103,15 +114,35 @@ impl HostBuild {
             configs: values_of("--config", &self.arguments)
                 .map(absolute)
                 .collect(),
-            ignores_lock_file: self.has("install")
-                && !self.has("--locked")
-                && !self.has("--frozen"),
+            ignores_lock_file: self.ignores_lock_file(),
+            tree: None,
         }
+    }
+
+    pub fn ignores_lock_file(&self) -> bool {
+        self.has("install") && !self.has("--locked") && !self.has("--frozen")
     }
 
     fn has(&self, argument: &str) -> bool {
         self.arguments.iter().any(|given| given == argument)
     }
+}
+
+/// The Cargo process that asked for `compiler`. A wrapper such as sccache runs the compiler in a server, and
+/// then Cargo is above another process that has the same `argument`.
+fn cargo_of_compiler<'a>(
+    system: &'a System,
+    compiler: &'a Process,
+    argument: &str,
+) -> Option<&'a Process> {
+    let program = PathBuf::from(cargo_program());
+    let has_argument = |process: &&Process| process.cmd().iter().any(|given| given == argument);
+    iter::once(compiler)
+        .chain(system.processes().values().filter(has_argument))
+        .flat_map(|process| {
+            iter::successors(Some(process), |child| system.process(child.parent()?))
+        })
+        .find(|process| Some(process.name()) == program.file_name())
 }
 
 /// The values of `option` in `arguments`, written as `option value` or as `option=value`.

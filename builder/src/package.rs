@@ -5,11 +5,13 @@
 //! copy.
 
 use crate::cargo::Build;
+use crate::features::{self, Feature, Tree};
 use crate::host_build::Settings;
 use crate::ir::Ir;
 use crate::llvm::Llvm;
 use crate::toolchain::{Toolchain, host_sysroot};
 use crate::{Compiled, Error, compiled, diagnostics, ptx, read, wrapper};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -41,7 +43,13 @@ impl Package {
             package: self,
             toolchain,
             settings,
-            wrapper: wrapper::write(self, settings, &toolchain.cache)?,
+            wrapper: wrapper::path(self, &toolchain.cache),
+        };
+        let left_out = match &settings.tree {
+            Some(host) => features::unify(&job, host)?,
+            None => job
+                .write_wrapper(&BTreeSet::new())
+                .map(|()| BTreeSet::new())?,
         };
         let mut build = job.rustc(&[], "--emit=asm,llvm-ir")?;
         let aborted = !build.succeeded && build.stderr.contains("LLVM ERROR");
@@ -63,6 +71,13 @@ impl Package {
         }
         let record = compiled::record(self, &gpu_sources, &build.features())?;
         sources.extend(build.manifests());
+        // Any local manifest can enable a feature, and an edit can make one that was left out compile.
+        let host = settings.tree.iter().flat_map(|tree| &tree.packages);
+        sources.extend(host.filter_map(|package| Some(package.folder()?.join("Cargo.toml"))));
+        let failed = left_out
+            .iter()
+            .filter_map(|(package, _)| Some(package.folder()?.join("src")));
+        sources.extend(failed.filter(|folder| folder.exists()));
         sources.extend(
             ["Cargo.toml", "Cargo.lock", ".cargo/config.toml"]
                 .map(|file| self.workspace.join(file))
@@ -73,20 +88,38 @@ impl Package {
             modules,
             sources,
             variables: build.variables()?,
+            left_out: (left_out.iter())
+                .map(|(package, name)| format!("{}/{name}", package.name))
+                .collect(),
             record,
         })
     }
 }
 
 /// The Cargo commands of one compilation.
-struct Job<'a> {
+pub(crate) struct Job<'a> {
     package: &'a Package,
-    toolchain: &'a Toolchain,
-    settings: &'a Settings,
+    pub toolchain: &'a Toolchain,
+    pub settings: &'a Settings,
     wrapper: PathBuf,
 }
 
 impl Job<'_> {
+    pub fn write_wrapper(&self, added: &BTreeSet<Feature>) -> Result<(), Error> {
+        wrapper::write(self.package, self.settings, added, &self.wrapper)
+    }
+
+    /// The packages and features of the GPU's build.
+    pub fn tree(&self) -> Result<Tree, Error> {
+        Tree::read(self.select_wrapper(self.cargo("tree", &[]).arg("--edges=normal")))
+    }
+
+    /// Checks the library with these features `added` to its dependencies.
+    pub fn check(&self, added: &BTreeSet<Feature>) -> Result<Build, Error> {
+        self.write_wrapper(added)?;
+        Build::run(self.select_package(&mut self.cargo("check", &[])))
+    }
+
     /// The PTX of `ir` with its hazards patched, or an error that names the lines of those that cannot be.
     fn generate(&self, ir: &Ir<'_>) -> Result<String, Error> {
         let llvm = Llvm::load(&host_sysroot()?);
@@ -119,23 +152,29 @@ impl Job<'_> {
 
     /// Builds the library, with more `flags` for all crates, and has rustc `emit` more for it.
     fn rustc(&self, flags: &[&str], emit: &str) -> Result<Build, Error> {
-        let cfgs = self.settings.cfgs.iter().flat_map(|cfg| ["--cfg", cfg]);
-        let flags: Vec<_> = cfgs.chain(flags.iter().copied()).collect();
-        let mut cargo = self
-            .toolchain
-            .cargo_with("rustc", &self.package.name, &flags);
+        let mut cargo = self.cargo("rustc", flags);
         // The library's own crate types may need a linker, as `cdylib` does.
         self.select_package(&mut cargo)
             .args(["--crate-type=staticlib", "--", emit]);
         Build::run(&mut cargo)
     }
 
+    fn cargo(&self, subcommand: &str, flags: &[&str]) -> Command {
+        let cfgs = self.settings.cfgs.iter().flat_map(|cfg| ["--cfg", cfg]);
+        let flags: Vec<_> = cfgs.chain(flags.iter().copied()).collect();
+        (self.toolchain).cargo_with(subcommand, &self.package.name, &flags)
+    }
+
     fn select_package<'a>(&self, cargo: &'a mut Command) -> &'a mut Command {
+        self.select_wrapper(cargo)
+            .args(["--quiet", "--color=never", "--message-format=json"])
+            .args(["--profile=warpq", "--lib", "--package", &self.package.name])
+    }
+
+    fn select_wrapper<'a>(&self, cargo: &'a mut Command) -> &'a mut Command {
         let configs = self.settings.configs.iter();
         cargo
             .current_dir(&self.package.workspace)
-            .args(["--quiet", "--color=never", "--message-format=json"])
-            .args(["--profile=warpq", "--lib", "--package", &self.package.name])
             .args(configs.flat_map(|config| ["--config", config]))
             .arg("--manifest-path")
             .arg(&self.wrapper)

@@ -4,14 +4,16 @@
 //! - `WARPQ_PTX_IS_STALE` is set if those were compiled from other sources.
 
 use crate::host_build::{Addition, HostBuild, cargo_variable};
-use crate::{Error, Package, Toolchain, compiled};
+use crate::{Error, Package, Toolchain, compiled, features, rerun};
 use std::env;
 use std::path::{Path, PathBuf};
 
 /// From a `build.rs`: compiles this package's library for the GPU, and embeds the PTX.
 ///
-/// The GPU's code gets the package's features, the `--cfg` flags, the overflow checks and the debug
-/// assertions of the host's build. With `WARPQ_CPU_ONLY` set it does nothing.
+/// The GPU's code gets the features, the `--cfg` flags, the overflow checks and the debug assertions of
+/// the host's build. With `WARPQ_CPU_ONLY` set it does nothing.
+///
+/// To follow the features of dependencies, the build script may be run again with another `OUT_DIR`.
 #[inline(always)]
 pub fn build() {
     // Inlined, this is compiled with the overflow checks of the caller's package.
@@ -31,7 +33,7 @@ fn build_with(add: Addition) {
         Err(Error::Source(_)) => {
             println!(
                 "cargo::warning=no GPU code was built, as the crate does not compile by itself; if no errors \
-                 follow, it relies on a dependency's feature that its own manifest does not enable"
+                 follow, it relies on a dependency's feature that a GPU cannot have"
             );
             // A path that does not exist makes Cargo try again each time.
             watch(&out_dir.join("retry"));
@@ -86,9 +88,30 @@ fn build_into(out_dir: &Path, add: Addition) -> Result<(), Error> {
         workspace: host.workspace(&folder)?,
         folder,
     };
-    let compiled = package.compile_with(&toolchain?, &host.settings(add))?;
-    compiled.write(&out_dir.join("ptx"))?;
-    embed(&out_dir.join("ptx"));
+    let (toolchain, mut settings) = (toolchain?, host.settings(add));
+    let can_differ = features::can_differ(&package.folder)?;
+    if can_differ {
+        settings.tree = features::host_tree(&host, &toolchain, out_dir)
+            .filter(|tree| tree.packages.iter().any(|other| other.name == package.name));
+        if settings.tree.is_none() {
+            println!(
+                "cargo::warning=this Cargo command does not show the host's features, so on the GPU the \
+                 dependencies of `{}` have only those that its manifest enables",
+                package.name
+            );
+        }
+    }
+    let compiled = package.compile_with(&toolchain, &settings)?;
+    if !compiled.left_out.is_empty() {
+        println!(
+            "cargo::warning=these features do not compile for the GPU, so only the CPU's code has them: {}",
+            compiled.left_out.join(", ")
+        );
+    }
+    let ptx = out_dir.join("ptx");
+    compiled.write(&ptx)?;
+    rerun::arrange(&ptx, can_differ)?;
+    embed(&ptx);
     compiled.sources.iter().for_each(|source| watch(source));
     for variable in &compiled.variables {
         println!("cargo::rerun-if-env-changed={variable}");

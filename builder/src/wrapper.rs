@@ -4,30 +4,49 @@
 //! Building the package's own manifest would miss those when it is a dependency, and write a lock file into
 //! its folder.
 
+use crate::features::Feature;
 use crate::host_build::Settings;
 use crate::{Error, Package, read_toml, write_if_changed};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value, toml};
 
-/// Writes the wrapper of `package` under `cache`, and returns the path of its manifest.
-pub fn write(package: &Package, settings: &Settings, cache: &Path) -> Result<PathBuf, Error> {
-    let name = format!("{}-ptx", package.name);
-    let folder = cache.join(&name);
-    let [manifest_file, lock_file] = ["Cargo.toml", "Cargo.lock"].map(|file| folder.join(file));
+/// The path of the manifest of `package`'s wrapper under `cache`.
+pub fn path(package: &Package, cache: &Path) -> PathBuf {
+    cache.join(name(package)).join("Cargo.toml")
+}
+
+fn name(package: &Package) -> String {
+    format!("{}-ptx", package.name)
+}
+
+/// Writes the wrapper of `package`, which also enables the `added` features of its dependencies.
+pub fn write(
+    package: &Package,
+    settings: &Settings,
+    added: &BTreeSet<Feature>,
+    manifest_file: &Path,
+) -> Result<(), Error> {
+    let lock_file = manifest_file.with_file_name("Cargo.lock");
     write_if_changed(
-        &manifest_file,
-        &manifest(package, settings, &name)?.to_string(),
+        manifest_file,
+        &manifest(package, settings, added)?.to_string(),
     )?;
-    write_if_changed(&folder.join("lib.rs"), "")?;
+    write_if_changed(&manifest_file.with_file_name("lib.rs"), "")?;
     match fs::read_to_string(package.workspace.join("Cargo.lock")) {
         Ok(locked) if !settings.ignores_lock_file => write_if_changed(&lock_file, &locked)?,
         _ => _ = fs::remove_file(&lock_file),
     }
-    Ok(manifest_file)
+    Ok(())
 }
 
-fn manifest(package: &Package, settings: &Settings, name: &str) -> Result<Table, Error> {
+fn manifest(
+    package: &Package,
+    settings: &Settings,
+    added: &BTreeSet<Feature>,
+) -> Result<Table, Error> {
+    let name = name(package);
     let (kernels, features) = (package.name.as_str(), package.features.clone());
     let folder = package.folder.display().to_string();
     let (overflow_checks, debug_assertions) = (settings.overflow_checks, settings.debug_assertions);
@@ -71,6 +90,16 @@ fn manifest(package: &Package, settings: &Settings, name: &str) -> Result<Table,
         overflow-checks = false
         debug-assertions = false
     };
+    if let Some(Value::Table(dependencies)) = manifest.get_mut("dependencies") {
+        let added = Vec::from_iter(added);
+        for (index, features) in added.chunk_by(|one, next| one.0 == next.0).enumerate() {
+            let names = features.iter().map(|(_, name)| name.as_str()).collect();
+            dependencies.insert(
+                format!("dependency-{index}"),
+                features[0].0.entry(names).into(),
+            );
+        }
+    }
     manifest.extend(patches(&package.workspace)?.map(|patches| ("patch".into(), patches)));
     Ok(manifest)
 }

@@ -1,6 +1,6 @@
 //! The GPU runs the code that the CPU does.
 
-use crate::{Project, checkout, library, run, target};
+use crate::{MAIN, Project, checkout, library, run, target};
 use std::fs;
 use std::process::Command;
 use warpq_build::{Package, Toolchain};
@@ -20,6 +20,141 @@ fn each_feature_set_gets_its_own_ptx() {
     );
     project.run("run").assert_both(7_000_002);
     assert!(!project.run("run").messages.contains("Compiling"));
+}
+
+/// A program that depends on `tasks` and on `shared`, whose `manifest` follows its dependencies. The tasks reach
+/// `shared` only through `middle`, and enable none of its features.
+fn program(manifest: &str) -> Project {
+    let project = Project::new("", "");
+    let source = "fn answer(_: u32) -> u32 { middle::answer() }";
+    project.add_tasks("tasks/", source, "middle.path = '../middle'");
+    let add = |name: &str, manifest: &str, source: &str| {
+        let package = format!("[package]\nname = '{name}'\nedition = '2024'\n{manifest}");
+        project.write(&format!("{name}/Cargo.toml"), &package);
+        project.write(
+            &format!("{name}/src/lib.rs"),
+            &format!("#![no_std]\n{source}"),
+        );
+    };
+    add(
+        "middle",
+        "[dependencies]\nshared.path = '../shared'",
+        "pub use shared::answer;",
+    );
+    add(
+        "shared",
+        "[features]\nx = []\nstd = []\nfiles = ['std']\nmore = ['dep:more']\n\
+         [dependencies]\nmore = { path = '../more', optional = true }",
+        r#"#[cfg(feature = "std")] extern crate std;
+        #[cfg(feature = "more")] pub use more::answer;
+        #[cfg(not(feature = "more"))]
+        pub fn answer() -> u32 { if cfg!(feature = "x") { 7_000_001 } else { 7_000_002 } }"#,
+    );
+    add(
+        "more",
+        "[features]\ny = []",
+        r#"#[cfg(target_os = "cuda")] const _: &str = include_str!("gpu.txt");
+        pub fn answer() -> u32 { if cfg!(feature = "y") { 7_000_003 } else { 7_000_004 } }"#,
+    );
+    project.write("more/src/gpu.txt", "");
+    fs::remove_file(project.path("build.rs")).unwrap();
+    fs::remove_file(project.path("src/lib.rs")).unwrap();
+    write_program(&project, manifest);
+    project
+}
+
+fn write_program(project: &Project, manifest: &str) {
+    let manifest = format!(
+        "[package]\nname = 'program'\nedition = '2024'\n[workspace]\n\
+         [dependencies]\nwarpq.path = {:?}\ntasks.path = 'tasks'\nshared.path = 'shared'\n{manifest}",
+        checkout().join("host")
+    );
+    project.write("Cargo.toml", &manifest);
+}
+
+#[test]
+fn features_from_the_programs_manifest_reach_the_gpu() {
+    let project = program("shared.features = ['x', 'std']");
+    let printed = project.run("run");
+    printed.assert_both(7_000_001);
+    assert!(
+        !printed.messages.contains("warning"),
+        "{}",
+        printed.messages
+    );
+    write_program(&project, "");
+    project.run("run").assert_both(7_000_002);
+
+    write_program(&project, "shared.features = ['x', 'files']");
+    let printed = project.run("run");
+    printed.assert_both(7_000_001);
+    assert!(printed.messages.contains("has them: shared/files\n"));
+    assert!(!project.run("run").messages.contains("Compiling"));
+}
+
+#[test]
+fn features_from_the_command_line_reach_the_gpu() {
+    let project = program("more.path = 'more'\n[features]\nx = ['shared/x']");
+    project.write(".cargo/config.toml", "alias.with = 'run --features'");
+    project.run("run").assert_both(7_000_002);
+    project.run("run --features x").assert_both(7_000_001);
+    for (arguments, answer) in [
+        ("run --features x", 7_000_001),
+        ("run", 7_000_002),
+        ("run --features shared/x", 7_000_001),
+    ] {
+        let printed = project.run(arguments);
+        printed.assert_both(answer);
+        assert!(!printed.messages.contains("Compiling tasks"));
+    }
+    let printed = project.run("run -Fshared/x,shared/files");
+    printed.assert_both(7_000_001);
+    assert!(printed.messages.contains("has them: shared/files\n"));
+
+    // The build script has seen neither this package nor the file that only the GPU's build reads.
+    project
+        .run("with shared/more,more/y")
+        .assert_both(7_000_003);
+    project.write("more/src/gpu.txt", "changed");
+    let printed = project.run("with shared/more,more/y");
+    assert!(printed.messages.contains("Compiling tasks"));
+
+    // Now the build script runs with the feature, and the build without it must notice.
+    project.write("tasks/build.rs", "fn main() { warpq_build::build(); }");
+    project
+        .run("run --features shared/x")
+        .assert_both(7_000_001);
+    project.run("run").assert_both(7_000_002);
+}
+
+#[test]
+fn features_of_development_dependencies_reach_the_gpu_in_examples() {
+    let project = program("[dev-dependencies]\nshared = { path = 'shared', features = ['x'] }");
+    project.write("examples/same.rs", MAIN);
+    project.run("run --example same").assert_both(7_000_001);
+    project.run("run").assert_both(7_000_002);
+}
+
+/// With `max_level_warn` the level is 2, and otherwise 5.
+#[test]
+fn features_of_a_registrys_package_reach_the_gpu() {
+    let project =
+        program("log = { version = '0.4', features = ['std', 'max_level_warn', 'kv_std'] }");
+    let manifest = "[package]\nname = 'middle'\nedition = '2024'\n[dependencies]\nlog = '0.4'";
+    project.write("middle/Cargo.toml", manifest);
+    project.write(
+        "middle/src/lib.rs",
+        "#![no_std]\npub fn answer() -> u32 { 7_000_000 + log::STATIC_MAX_LEVEL as u32 }",
+    );
+    let printed = project.run("run");
+    printed.assert_both(7_000_002);
+    assert!(
+        printed.messages.contains("log/kv_std"),
+        "{}",
+        printed.messages
+    );
+    write_program(&project, "");
+    project.run("run").assert_both(7_000_005);
 }
 
 #[test]
