@@ -2,8 +2,8 @@
 
 use crate::{header, median, row, scaled};
 use anyhow::{Result, ensure};
-use warpq::kernel::CompiledKernel;
 use warpq::queue::{Fifo, Kind, Sharded, TryFifo};
+use warpq::{Compiled, Kernel};
 use warpq::{Device, LaunchOptions, Queue};
 use warpq_benches::{TEAM, Traffic, weight};
 
@@ -70,9 +70,9 @@ pub fn sweep(device: &Device) -> Result<()> {
 
 fn compare<const WORDS: usize>(device: &Device, name: &str, setting: Setting) -> Result<()>
 where
-    for<'a> Traffic<'a, Fifo, WORDS>: CompiledKernel,
-    for<'a> Traffic<'a, TryFifo, WORDS>: CompiledKernel,
-    for<'a> Traffic<'a, Sharded, WORDS>: CompiledKernel,
+    for<'a> Traffic<'a, Fifo, WORDS>: Kernel + Compiled,
+    for<'a> Traffic<'a, TryFifo, WORDS>: Kernel + Compiled,
+    for<'a> Traffic<'a, Sharded, WORDS>: Kernel + Compiled,
 {
     row(
         name,
@@ -95,7 +95,7 @@ fn rate<K: Kind, const WORDS: usize>(
     }: Setting,
 ) -> Result<f64>
 where
-    for<'a> Traffic<'a, K, WORDS>: CompiledKernel,
+    for<'a> Traffic<'a, K, WORDS>: Kernel + Compiled,
 {
     let full = device.grid::<Traffic<'_, K, WORDS>>(&LaunchOptions::default())?;
     let whole_teams = LaunchOptions {

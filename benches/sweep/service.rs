@@ -3,7 +3,7 @@
 use crate::{header, median, row, scaled};
 use anyhow::{Result, ensure};
 use std::time::Instant;
-use warpq::service::CompiledHandler;
+use warpq::{Compiled, Handler};
 use warpq::{Device, ServiceOptions};
 use warpq_benches::Invert;
 
@@ -22,7 +22,7 @@ pub fn sweep(device: &Device) -> Result<()> {
 
 fn compare<const WORDS: usize>(device: &Device) -> Result<()>
 where
-    Invert<WORDS>: CompiledHandler<Request = [u32; WORDS], Response = [u32; WORDS]>,
+    Invert<WORDS>: Compiled + Handler<Request = [u32; WORDS], Response = [u32; WORDS]>,
 {
     let requests = scaled(device, 1 << 12) as u32;
     let each = |at_a_time: u32, audit| -> Result<f64> {

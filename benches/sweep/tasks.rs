@@ -2,7 +2,7 @@
 
 use crate::{header, median, milliseconds, row, scaled};
 use anyhow::{Result, ensure};
-use warpq::kernel::CompiledTask;
+use warpq::{Compiled, Task};
 use warpq::{Device, Options};
 use warpq_benches::{CARGO, Cost, Flat, Tree};
 
@@ -46,7 +46,7 @@ pub fn sweep(device: &Device) -> Result<()> {
 
 fn compare<const WORDS: usize>(device: &Device, name: &str, items: u64, cost: Cost) -> Result<()>
 where
-    Tree<WORDS>: CompiledTask<Item = [u32; WORDS], Output = warpq::Total<u64>>,
+    Tree<WORDS>: Compiled + Task<Item = [u32; WORDS], Output = warpq::Total<u64>>,
 {
     let items = scaled(device, items);
     let trees = items.div_ceil(1 << 31);

@@ -3,13 +3,15 @@
 use crate::WarpqConfig;
 use std::ffi::c_void;
 use std::mem::{offset_of, transmute};
+use warpq::__private::audit::Mode;
+use warpq::__private::param::{Borrowed, Param};
+use warpq::__private::platform::{Flags, HostWords, Launch, LaunchSettings, Signals};
+use warpq::__private::queue::RawQueue;
 use warpq::audit::Tagged;
 use warpq::bytemuck::{self, Pod};
-use warpq::param::{Borrowed, Param};
-use warpq::platform::{Flags, Launch, Signals};
-use warpq::queue::{RawQueue, TryFifo};
+use warpq::queue::TryFifo;
 use warpq::{AuditLog, AuditReport, Buffer, Device, Queue};
-use warpq_capi_device::{Descriptor, with_wire};
+use warpq_capi_device::{Descriptor, with_item_type};
 
 pub type Failure = Box<dyn std::error::Error>;
 
@@ -60,7 +62,7 @@ pub struct Owner {
     queue: Box<dyn AnyQueue>,
     log: AuditLog,
     counts: Buffer<u32>,
-    /// The [`Signals`], then a request word that stays zero.
+    /// The [`Signals`], then [`HostWords`] that stay zeros.
     signals: Buffer<u32>,
     descriptor: Buffer<u8>,
 }
@@ -83,12 +85,15 @@ impl Owner {
         let mut owner = Self {
             item_bytes: config.item_bytes as usize,
             audit_items: config.audit_items,
-            queue: with_wire!(item_words, is_audited, |T| Box::new(
-                Queue::<T, TryFifo>::new(&device, capacity)?
-            )),
+            queue: with_item_type!(item_words, is_audited, |T, M| Box::new(Queue::<
+                <M as Mode>::Stored<T>,
+                TryFifo,
+            >::new(
+                &device, capacity
+            )?)),
             log: AuditLog::with_capacity(&device, config.audit_items)?,
             counts: device.zeros(2)?,
-            signals: device.zeros(size_of::<Signals>() / 4 + 1)?,
+            signals: device.zeros((size_of::<Signals>() + size_of::<HostWords>()) / 4)?,
             descriptor: device.zeros(size_of::<Descriptor>())?,
             device,
         };
@@ -105,8 +110,11 @@ impl Owner {
                 queue: owner.queue.raw(),
                 launch: Launch::new(
                     signals.cast(),
-                    signals.wrapping_add(owner.signals.len() - 1),
-                    time_limit_ns,
+                    signals.wrapping_byte_add(size_of::<Signals>()).cast(),
+                    LaunchSettings {
+                        time_limit_ns,
+                        ..LaunchSettings::default()
+                    },
                 ),
                 counts: transmute::<warpq::Atomics<'_, u32>, warpq::Atomics<'static, u32>>(
                     owner.counts.atomics(),
@@ -152,9 +160,9 @@ impl Owner {
         }
         let mut tagged = Vec::new();
         for (id, item) in (first..).zip(items.chunks(self.item_bytes)) {
-            with_wire!(self.item_bytes / 4, false, |T| tagged.extend(
-                bytemuck::bytes_of(&Tagged::new(id, bytemuck::pod_read_unaligned::<T>(item)))
-            ));
+            with_item_type!(self.item_bytes / 4, |T| tagged.extend(bytemuck::bytes_of(
+                &Tagged::new(id, bytemuck::pod_read_unaligned::<T>(item))
+            )));
         }
         self.rebuild(&tagged)?;
         self.log.expect(first + count)?;

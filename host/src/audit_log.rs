@@ -1,6 +1,6 @@
 //! The host's side of the audit.
 
-use crate::{Buffer, Device, Result};
+use crate::{Buffer, Device, Error, Result};
 use std::fmt;
 use warpq_core::audit::{Findings, Ledger, Series};
 
@@ -8,12 +8,33 @@ use warpq_core::audit::{Findings, Ledger, Series};
 ///
 /// A run keeps its own when [`Options::audit`](crate::Options::audit) is set. Make one to audit a
 /// kernel: number its items from 0, and pass each consumed one to [`Ledger::consume`].
+#[derive(Debug)]
 pub struct AuditLog {
+    bitmap: Bitmap,
+    counters: Buffer<u64>,
+    findings: Buffer<u64>,
+    /// Whether a CUDA Graph has the bitmap's address.
+    is_pinned: bool,
+    /// That bitmap, while a larger one is in use.
+    pinned: Option<Bitmap>,
+}
+
+/// The bits of all series, and where each series has its own.
+#[derive(Debug)]
+struct Bitmap {
     layout: Vec<Series>,
     series: Buffer<Series>,
-    counters: Buffer<u64>,
-    bitmap: Buffer<u32>,
-    findings: Buffer<u64>,
+    words: Buffer<u32>,
+}
+
+impl Bitmap {
+    fn new(device: &Device, layout: Vec<Series>) -> Result<Self> {
+        Ok(Self {
+            words: device.zeros(words_in(&layout))?,
+            series: device.buffer(&layout)?,
+            layout,
+        })
+    }
 }
 
 /// What an audit found.
@@ -56,17 +77,17 @@ impl AuditLog {
 
     /// Makes it an audit of the ids `0..items`, and keeps what has been marked.
     pub fn expect(&mut self, items: u64) -> Result<()> {
-        if items > self.layout[0].capacity {
-            let mut capacities: Vec<_> = self.layout.iter().map(|series| series.capacity).collect();
-            capacities[0] = items.saturating_mul(2);
-            self.move_to(lay_out(capacities.into_iter()))?;
-        }
+        self.set_expected(items)?;
+        self.make_room(|| Ok(usize::MAX)).map(drop)
+    }
+
+    /// As [`AuditLog::expect`], but leaves any growth to [`AuditLog::make_room`].
+    pub(crate) fn set_expected(&mut self, items: u64) -> Result<()> {
         self.counters.write(0, &[items])
     }
 
     /// As [`AuditLog::new`], with bits for `room` more ids in each series.
-    #[doc(hidden)]
-    pub fn with_room(device: &Device, items: u64, room: u64) -> Result<Self> {
+    pub(crate) fn with_room(device: &Device, items: u64, room: u64) -> Result<Self> {
         let layout = lay_out((0..Series::COUNT).map(|number| {
             if number == 0 {
                 items.saturating_add(room)
@@ -77,35 +98,20 @@ impl AuditLog {
         let mut counters = device.zeros(Series::COUNT * Series::COUNTER_STRIDE)?;
         counters.write(0, &[items])?;
         Ok(Self {
-            bitmap: device.zeros(words_in(&layout))?,
-            series: device.buffer(&layout)?,
+            bitmap: Bitmap::new(device, layout)?,
             findings: device.zeros(2 * size_of::<Findings>() / size_of::<u64>())?,
             counters,
-            layout,
+            is_pinned: false,
+            pinned: None,
         })
-    }
-
-    /// One that records nothing, for a run that is only traced.
-    pub(crate) fn off(device: &Device) -> Result<Self> {
-        Ok(Self {
-            layout: Vec::new(),
-            series: device.zeros(0)?,
-            counters: device.zeros(0)?,
-            bitmap: device.zeros(0)?,
-            findings: device.zeros(0)?,
-        })
-    }
-
-    pub(crate) fn is_on(&self) -> bool {
-        !self.layout.is_empty()
     }
 
     /// Lends it to a kernel.
     pub fn ledger(&mut self) -> Ledger<'_> {
         Ledger::new(
-            self.series.view(),
+            self.bitmap.series.view(),
             self.counters.atomics(),
-            self.bitmap.atomics(),
+            self.bitmap.words.atomics(),
             self.findings.atomics(),
         )
     }
@@ -119,10 +125,12 @@ impl AuditLog {
             corrupted: findings[1].into(),
             ..AuditReport::default()
         };
-        for ((number, series), issued) in self.layout.iter().enumerate().zip(self.issued()?) {
+        for ((number, series), issued) in self.bitmap.layout.iter().enumerate().zip(self.issued()?)
+        {
             let with_bits = issued.min(series.capacity);
             let words = self
                 .bitmap
+                .words
                 .read(series.first_word as usize, with_bits.div_ceil(32) as usize)?;
             let marked: u64 = words.iter().map(|word| u64::from(word.count_ones())).sum();
             report.pushed += issued;
@@ -148,56 +156,79 @@ impl AuditLog {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.bitmap.block().bytes()
+        self.pinned
+            .iter()
+            .chain([&self.bitmap])
+            .map(|bitmap| bitmap.words.block().bytes())
+            .sum()
     }
 
-    /// Whether any id has been issued that has no bit.
-    pub(crate) fn is_short(&self) -> Result<bool> {
-        Ok(self
+    /// Keeps the present bitmap alive, and makes [`AuditLog::clear`] return to it.
+    pub(crate) fn pin(&mut self) -> Result<()> {
+        self.is_pinned = true;
+        match self.pinned {
+            None => Ok(()),
+            Some(_) => Err(Error::Invalid(
+                "an audited run cannot be captured again with more seeds; prepare another".into(),
+            )),
+        }
+    }
+
+    /// Forgets all ids and findings.
+    pub(crate) fn clear(&mut self) -> Result<()> {
+        if let Some(pinned) = self.pinned.take() {
+            self.bitmap = pinned;
+        }
+        self.bitmap.words.fill_bytes(0)?;
+        self.counters.fill_bytes(0)?;
+        self.findings.fill_bytes(0)
+    }
+
+    /// If any id has no bit, grows to several times the ids issued so far. Returns `false` if that would take more
+    /// than the `spare_bytes`.
+    pub(crate) fn make_room(
+        &mut self,
+        spare_bytes: impl FnOnce() -> Result<usize>,
+    ) -> Result<bool> {
+        let (issued, old) = (self.issued()?, &self.bitmap);
+        if old
             .layout
             .iter()
-            .zip(self.issued()?)
-            .any(|(series, issued)| issued > series.capacity))
-    }
-
-    /// Makes room for several times the ids issued so far, if that takes at most `spare_bytes`.
-    pub(crate) fn grow(&mut self, spare_bytes: usize) -> Result<bool> {
-        let issued = self.issued()?;
-        let mean = issued.iter().sum::<u64>() / Series::COUNT as u64;
-        let candidates = [8, 2].map(|factor| {
-            let wanted = self
-                .layout
-                .iter()
-                .zip(&issued)
-                .map(|(series, issued)| series.capacity.max(issued + (factor - 1) * mean));
-            lay_out(wanted)
-        });
+            .zip(&issued)
+            .all(|(series, issued)| *issued <= series.capacity)
+        {
+            return Ok(true);
+        }
+        // The host issues the first series. Lanes issue the others, and any of those may be the next to fill.
+        let mean = issued[1..].iter().sum::<u64>() / Series::COUNT as u64;
+        let wanted = |number: usize, factor: u64| match (number, old.layout[number].capacity) {
+            (0, capacity) if issued[0] <= capacity => capacity,
+            (0, _) => issued[0].saturating_mul(2),
+            (_, capacity) => capacity.max(factor * issued[number].max(mean)),
+        };
+        let spare_words = spare_bytes()? / 4;
+        let candidates =
+            [8, 2].map(|factor| lay_out((0..Series::COUNT).map(|number| wanted(number, factor))));
         let Some(layout) = candidates
             .into_iter()
-            .find(|layout| 4 * words_in(layout) <= spare_bytes)
+            .find(|layout| words_in(layout) <= spare_words)
         else {
             return Ok(false);
         };
-        self.move_to(layout).map(|()| true)
-    }
-
-    fn move_to(&mut self, layout: Vec<Series>) -> Result<()> {
-        let device = self.bitmap.device().clone();
-        let (bitmap, series) = (
-            device.zeros::<u32>(words_in(&layout))?,
-            device.buffer(&layout)?,
-        );
-        for (old, new) in self.layout.iter().zip(&layout) {
-            let (to, from) = (4 * new.first_word as usize, 4 * old.first_word as usize);
-            bitmap.block().region().copy_from(
-                to,
-                self.bitmap.block().region(),
-                from,
-                old.capacity as usize / 8,
-            )?;
+        let new = Bitmap::new(self.counters.device(), layout)?;
+        for (from, to) in old.layout.iter().zip(&new.layout) {
+            let [from_byte, to_byte] = [from, to].map(|series| 4 * series.first_word as usize);
+            let (source, bytes) = (old.words.block().region(), from.capacity as usize / 8);
+            new.words
+                .block()
+                .region()
+                .copy_from(to_byte, source, from_byte, bytes)?;
         }
-        (self.layout, self.series, self.bitmap) = (layout, series, bitmap);
-        Ok(())
+        let old = std::mem::replace(&mut self.bitmap, new);
+        if self.is_pinned {
+            self.pinned.get_or_insert(old);
+        }
+        Ok(true)
     }
 
     fn issued(&self) -> Result<Vec<u64>> {

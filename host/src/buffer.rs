@@ -3,6 +3,7 @@
 use crate::memory::Block;
 use crate::{Device, Error, Result};
 use bytemuck::Pod;
+use std::fmt;
 use std::marker::PhantomData;
 use warpq_core::{Atomics, Cells, View};
 
@@ -19,6 +20,15 @@ pub struct Buffer<T> {
     block: Block,
     len: usize,
     element: PhantomData<T>,
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer")
+            .field("len", &self.len)
+            .field("device", self.block.device())
+            .finish()
+    }
 }
 
 impl Device {
@@ -71,19 +81,19 @@ impl<T: Pod> Buffer<T> {
     /// Lends it for reading.
     pub fn view(&self) -> View<'_, T> {
         // SAFETY: the shared borrow keeps it alive and unwritten.
-        unsafe { View::from_raw(self.block.address(0), self.len, self.device().home()) }
+        unsafe { View::from_raw(self.block.address(0), self.len, self.device().id()) }
     }
 
     /// Lends it for atomic updates.
     pub fn atomics(&mut self) -> Atomics<'_, T> {
         // SAFETY: the exclusive borrow keeps it alive and rules out other access.
-        unsafe { Atomics::from_raw(self.block.address(0), self.len, self.device().home()) }
+        unsafe { Atomics::from_raw(self.block.address(0), self.len, self.device().id()) }
     }
 
     /// Lends it for plain reads and writes.
     pub fn cells(&mut self) -> Cells<'_, T> {
         // SAFETY: the exclusive borrow keeps it alive and rules out other access.
-        unsafe { Cells::from_raw(self.block.address(0), self.len, self.device().home()) }
+        unsafe { Cells::from_raw(self.block.address(0), self.len, self.device().id()) }
     }
 
     /// Copies it to the host.
@@ -105,7 +115,7 @@ impl<T: Pod> Buffer<T> {
 
     /// Overwrites it with a buffer of the same length on the same device.
     pub fn copy_from(&mut self, source: &Self) -> Result<()> {
-        if source.len != self.len || source.device().home() != self.device().home() {
+        if source.len != self.len || source.device().id() != self.device().id() {
             return Err(Error::Invalid(
                 "a copy needs buffers of one length on one device".into(),
             ));

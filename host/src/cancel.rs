@@ -1,6 +1,7 @@
 //! Stopping a run from another thread.
 
-use crate::{Device, StopReason, lock};
+use crate::host_page::HostPage;
+use crate::{StopReason, lock};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use warpq_core::platform::Flags;
@@ -12,8 +13,8 @@ pub struct Cancel(Arc<Mutex<State>>);
 #[derive(Debug, Default)]
 struct State {
     cancelled: bool,
-    /// The devices with a launch under this handle.
-    running: Vec<Device>,
+    /// The host pages of the launches under this handle.
+    listeners: Vec<Arc<HostPage>>,
 }
 
 impl Cancel {
@@ -27,9 +28,9 @@ impl Cancel {
         let mut state = lock(&self.0);
         state.cancelled = true;
         state
-            .running
+            .listeners
             .iter()
-            .for_each(|device| device.request(Flags::CANCELLED));
+            .for_each(|page| page.request(Flags::CANCELLED));
     }
 
     /// Whether [`Cancel::cancel`] has been called.
@@ -37,39 +38,45 @@ impl Cancel {
         lock(&self.0).cancelled
     }
 
-    /// Passes a cancellation on to the launch that `launch` makes on `device`.
-    pub(crate) fn during<R>(&self, device: &Device, launch: impl FnOnce() -> R) -> R {
+    /// Passes a cancellation on to the launches that use `page`, until the result is dropped.
+    pub(crate) fn subscribe(&self, page: &Arc<HostPage>) -> Subscription {
         let mut state = lock(&self.0);
         if state.cancelled {
-            device.request(Flags::CANCELLED);
+            page.request(Flags::CANCELLED);
         }
-        state.running.push(device.clone());
-        drop(state);
-        let result = launch();
-        lock(&self.0)
-            .running
-            .retain(|other| other.home() != device.home());
-        result
+        state.listeners.push(page.clone());
+        Subscription(self.clone(), page.clone())
     }
 }
 
-/// What may end one call early.
+/// See [`Cancel::subscribe`].
+pub struct Subscription(Cancel, Arc<HostPage>);
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        lock(&self.0.0)
+            .listeners
+            .retain(|page| !Arc::ptr_eq(page, &self.1));
+    }
+}
+
+/// When one call has to return: at its timeout, or once it is cancelled.
 #[derive(Clone, Default)]
-pub struct Patience {
-    pub deadline: Option<Instant>,
+pub struct Deadline {
+    instant: Option<Instant>,
     pub cancel: Option<Cancel>,
 }
 
-impl Patience {
+impl Deadline {
     pub fn new(timeout: Option<Duration>, cancel: &Option<Cancel>) -> Self {
         Self {
-            deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            instant: timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
             cancel: cancel.clone(),
         }
     }
 
     pub fn time_left(&self) -> Option<Duration> {
-        Some(self.deadline?.saturating_duration_since(Instant::now()))
+        Some(self.instant?.saturating_duration_since(Instant::now()))
     }
 
     pub fn check(&self) -> Result<(), StopReason> {

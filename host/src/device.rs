@@ -1,8 +1,9 @@
 //! Opening a device, and taking turns on it.
 
 use crate::backend::{Backend, CallerState, Gpu, Host, Workers};
-use crate::cancel::Patience;
-use crate::launch::MAX_WARPS;
+use crate::cancel::Deadline;
+use crate::engine::MAX_WARPS;
+use crate::host_page::HostPagePool;
 use crate::turns::{Turn, Turns};
 use crate::{Error, Result, StopReason, lock};
 use std::fmt;
@@ -10,8 +11,8 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
-use warpq_core::param::Home;
-use warpq_core::platform::{Flags, Shape};
+use warpq_core::param::DeviceId;
+use warpq_core::platform::Shape;
 
 /// A GPU or the CPU, with its memory. Clones are handles on the same device.
 ///
@@ -21,9 +22,11 @@ use warpq_core::platform::{Flags, Shape};
 pub struct Device(Arc<Shared>);
 
 struct Shared {
+    /// Dropped first, while the backend still has its context.
+    host_pages: HostPagePool,
     backend: Backend,
     info: DeviceInfo,
-    home: Home,
+    device_id: DeviceId,
     turns: Turns,
 }
 
@@ -140,11 +143,12 @@ impl Device {
 
     pub(crate) fn new(backend: Backend, info: DeviceInfo) -> Self {
         static SERIAL: AtomicU32 = AtomicU32::new(0);
-        let home = Home::new(SERIAL.fetch_add(1, Relaxed), info.gpu.is_some());
+        let device_id = DeviceId::new(SERIAL.fetch_add(1, Relaxed), info.gpu.is_some());
         Self(Arc::new(Shared {
+            host_pages: HostPagePool::default(),
             backend,
             info,
-            home,
+            device_id,
             turns: Turns::default(),
         }))
     }
@@ -177,11 +181,11 @@ impl Device {
             Backend::Gpu(gpu) => {
                 // `work` may wait for another thread that needs the device, so it runs without the turn.
                 let turn = self.turn();
-                let lap = gpu.memory.stopwatch.start();
+                let measurement = gpu.memory.timer.start();
                 drop(turn);
                 let result = work()?;
                 let _turn = self.turn();
-                Ok((result, lap.stop()?))
+                Ok((result, measurement.stop()?))
             }
             Backend::Host(_) => {
                 let start = Instant::now();
@@ -194,32 +198,28 @@ impl Device {
         &self.0.backend
     }
 
-    pub(crate) fn home(&self) -> Home {
-        self.0.home
+    pub(crate) fn id(&self) -> DeviceId {
+        self.0.device_id
     }
 
     pub(crate) fn turns(&self) -> &Turns {
         &self.0.turns
     }
 
-    /// Asks the running launch to stop.
-    pub(crate) fn request(&self, reason: Flags) {
-        self.backend()
-            .tray()
-            .request
-            .fetch_or(reason.bits(), Relaxed);
+    pub(crate) fn host_pages(&self) -> &HostPagePool {
+        &self.0.host_pages
     }
 
-    pub(crate) fn turn_within(&self, patience: &Patience) -> Result<Access<'_>, StopReason> {
+    pub(crate) fn turn_within(&self, deadline: &Deadline) -> Result<Access<'_>, StopReason> {
         Ok(Access {
-            _turn: self.turns().take(patience, || self.request(Flags::YIELD))?,
+            _turn: self.turns().take(deadline)?,
             _caller: self.backend().enter(),
         })
     }
 
     pub(crate) fn turn(&self) -> Access<'_> {
-        self.turn_within(&Patience::default())
-            .expect("patience without limits does not run out")
+        self.turn_within(&Deadline::default())
+            .expect("that deadline never passes")
     }
 }
 

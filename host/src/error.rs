@@ -177,9 +177,19 @@ pub enum Error {
 
     /// The stream is being captured into a CUDA Graph. The capture is unharmed.
     #[error(
-        "the stream is being captured into a CUDA Graph, and warpq's calls wait for the GPU; make this one before or after the capture"
+        "the stream is being captured into a CUDA Graph, and this call would wait or allocate; make it before or after the capture, or use `Run::load` before it and `Run::capture` in it"
     )]
     Capturing,
+
+    /// An enqueued run was left for the host to finish, so those that were enqueued after it did nothing. That run
+    /// has now finished, and [`Run::output`](crate::Run::output) has its output.
+    #[error(
+        "{runs} enqueued runs were skipped, since one before them filled its queue, stopped, or had an audit to check; that one has now finished; raise `capacity`, or wait after each run"
+    )]
+    Skipped {
+        /// How many did nothing.
+        runs: u32,
+    },
 
     /// A service failed before it answered. [`Device::serve`](crate::Device::serve) returns the cause.
     #[error("the service has failed")]

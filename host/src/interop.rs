@@ -8,6 +8,7 @@ use cudarc::driver::{
     UnifiedSlice, UnifiedView, UnifiedViewMut,
 };
 use std::sync::Arc;
+use warpq_core::param::DeviceId;
 use warpq_core::{Atomics, View};
 
 /// One of cudarc's own slices or views. Anyone can implement [`DevicePtr`] without `unsafe`, so that alone
@@ -32,7 +33,7 @@ unsafe impl CudarcSlice<u8> for MappedBuffer {}
 
 impl Device {
     /// A device that does all its work on `stream`, in that stream's context. A run starts after what
-    /// is already on the stream, and has ended when its call returns.
+    /// is already on the stream. Devices on different streams share no lock, so their runs can overlap.
     ///
     /// Keep it for reuse: each such device loads its own modules, and accepts only its own buffers. The
     /// per-thread stream is refused, since a device is used from several threads.
@@ -57,11 +58,12 @@ impl Device {
     /// own stream, and after those that cudarc tracks.
     pub fn view_of<'a, T: Pod>(&self, slice: &'a impl CudarcSlice<T>) -> Result<View<'a, T>> {
         let _caller = self.backend().enter();
-        // Runs end before they return, so nothing has to wait for them.
-        let (address, _) = slice.device_ptr(self.stream_after(slice.stream())?);
+        let (stream, id) = self.borrow_from(slice.stream())?;
+        // cudarc need not track the launches: each has been waited for, or holds up the slice's stream.
+        let (address, _) = slice.device_ptr(stream);
         let len = slice.len();
         // SAFETY: the memory is in this context, and the borrow keeps it unwritten.
-        Ok(unsafe { View::from_raw(start_of(address, len)?, len, self.home()) })
+        Ok(unsafe { View::from_raw(start_of(address, len)?, len, id) })
     }
 
     /// Lends cudarc's memory for atomic updates, with no copy. Runs wait as for [`Device::view_of`].
@@ -70,28 +72,32 @@ impl Device {
         slice: &'a mut (impl CudarcSlice<T> + DevicePtrMut<T>),
     ) -> Result<Atomics<'a, T>> {
         let _caller = self.backend().enter();
-        let (stream, len) = (self.stream_after(slice.stream())?, slice.len());
+        let ((stream, id), len) = (self.borrow_from(slice.stream())?, slice.len());
         let (address, _) = slice.device_ptr_mut(stream);
         // SAFETY: the memory is in this context, and the borrow is exclusive.
-        Ok(unsafe { Atomics::from_raw(start_of(address, len)?, len, self.home()) })
+        Ok(unsafe { Atomics::from_raw(start_of(address, len)?, len, id) })
     }
 
-    /// This device's stream, made to wait for what is on `other`, which must be in the same context.
-    fn stream_after(&self, other: &Arc<CudaStream>) -> Result<&Arc<CudaStream>> {
-        let is_beside = |own: &&Arc<CudaStream>| own.context().cu_ctx() == other.context().cu_ctx();
-        let own = (self.stream().filter(is_beside))
+    /// This device's stream, made to wait for what is on `other`, which must be in the same context. Also the id
+    /// for views of that stream's memory.
+    fn borrow_from(&self, other: &Arc<CudaStream>) -> Result<(&Arc<CudaStream>, DeviceId)> {
+        let is_beside = |gpu: &&Gpu| gpu.stream.context().cu_ctx() == other.context().cu_ctx();
+        let gpu = (self.backend().gpu().filter(is_beside))
             .ok_or_else(|| Error::WrongDevice(self.to_string()))?;
+        let (own, lender) = (&gpu.stream, other);
         // The default stream waits for the per-thread streams of all threads.
         let other = match other.cu_stream() {
             PER_THREAD_STREAM => &other.context().default_stream(),
             _ => other,
         };
         refuse_capture(own)?;
-        if own.cu_stream() != other.cu_stream() {
-            refuse_capture(other)?;
-            own.join(other)?;
+        if own.cu_stream() == other.cu_stream() {
+            return Ok((own, self.id()));
         }
-        Ok(own)
+        refuse_capture(other)?;
+        own.join(other)?;
+        gpu.add_lender(lender);
+        Ok((own, self.id().of_other_stream()))
     }
 }
 
@@ -140,7 +146,7 @@ mod rust_cuda {
             slice: &'a DeviceSlice<T>,
         ) -> Result<View<'a, T>> {
             // SAFETY: the memory is aligned and on this GPU, and the borrow keeps it unwritten.
-            Ok(unsafe { View::from_raw(self.settled_start(slice)?, slice.len(), self.home()) })
+            Ok(unsafe { View::from_raw(self.settled_start(slice)?, slice.len(), self.id()) })
         }
 
         /// Lends `cust`'s memory for atomic updates, with no copy. It waits as [`Device::view_of_cust`] does.
@@ -149,7 +155,7 @@ mod rust_cuda {
             slice: &'a mut DeviceSlice<T>,
         ) -> Result<Atomics<'a, T>> {
             // SAFETY: the memory is aligned and on this GPU, and the borrow is exclusive.
-            Ok(unsafe { Atomics::from_raw(self.settled_start(slice)?, slice.len(), self.home()) })
+            Ok(unsafe { Atomics::from_raw(self.settled_start(slice)?, slice.len(), self.id()) })
         }
 
         /// The address of `slice`, once nothing writes it any more.

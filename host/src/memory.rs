@@ -22,6 +22,23 @@ impl<'a> Region<'a> {
         }
     }
 
+    pub fn address<T>(self) -> *mut T {
+        self.start.cast()
+    }
+
+    pub fn bytes(self) -> usize {
+        self.bytes
+    }
+
+    /// So many `bytes` of it, from `offset` on.
+    pub fn part(self, offset: usize, bytes: usize) -> Self {
+        Self {
+            start: self.at(offset, bytes).unwrap_or(self.start),
+            bytes,
+            ..self
+        }
+    }
+
     /// The address of the `bytes` at `offset`, or `None` if there are none.
     fn at(self, offset: usize, bytes: usize) -> Option<*mut u8> {
         assert!(
@@ -83,7 +100,7 @@ impl<'a> Region<'a> {
         source_offset: usize,
         bytes: usize,
     ) -> Result<()> {
-        assert!(self.device.home() == source.device.home());
+        assert!(self.device.id() == source.device.id());
         let Some(from) = source.at(source_offset, bytes) else {
             return Ok(());
         };
@@ -96,12 +113,14 @@ impl<'a> Region<'a> {
 
 /// An allocation of any content, aligned to 16.
 ///
-/// Kernels reach it only through views that borrow its owner, and a launch returns only after its
-/// kernel has ended. So it is never accessed or freed under a running kernel that writes it.
+/// On a GPU, its accesses and its release are ordered on the device's stream, as every launch is. On the CPU,
+/// kernels reach it only through views that borrow its owner, and have ended when their launch returns.
 pub struct Block {
     device: Device,
     start: *mut u8,
     bytes: usize,
+    /// Set by an owner that is about to drop it and knows that it holds only zeros.
+    pub is_zero: bool,
 }
 
 // SAFETY: the owner's borrows order all access, as for a `Vec`.
@@ -138,6 +157,7 @@ impl Block {
             device: device.clone(),
             start,
             bytes,
+            is_zero: false,
         };
         if needs_zeros && !is_zero {
             block.region().fill(0, bytes)?;
@@ -174,7 +194,12 @@ impl Drop for Block {
     fn drop(&mut self) {
         if self.bytes > 0 {
             // SAFETY: the allocation is ours, and nothing borrows it any more.
-            unsafe { self.device.backend().memory().free(self.start, self.bytes) };
+            unsafe {
+                self.device
+                    .backend()
+                    .memory()
+                    .free(self.start, self.bytes, self.is_zero)
+            };
         }
     }
 }

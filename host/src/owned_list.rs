@@ -5,6 +5,7 @@ use bytemuck::Pod;
 use warpq_core::Appender;
 
 /// A list in a device's memory that tasks and kernels append to.
+#[derive(Debug)]
 pub struct List<T> {
     records: Buffer<T>,
     cursor: Buffer<u64>,

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use warpq_core::rounds::PASS_NAMES;
+use warpq_core::scheduler::PASS_NAMES;
 use warpq_core::trace::{Event, tick_at, time_of};
 
 /// A sample follows the last by at least this part of the time so far, unless it ends a launch.
 const FINEST_PART: u32 = 2000;
 /// The passes and launches that are kept.
-const MOST_BARS: usize = 1 << 18;
+const MAX_BARS: usize = 1 << 18;
 
 /// Collects a timeline of the runs that were given a clone of it, one after another.
 ///
@@ -151,7 +151,7 @@ impl Trace {
                 length: Duration::from_nanos(event.end - event.start),
             });
         }
-        for (tick, (busy, queued)) in (0..).zip(tally(&launch.events, tick_at(last))) {
+        for (tick, (busy, queued)) in (0..).zip(count_at_ticks(&launch.events, tick_at(last))) {
             let time = start + Duration::from_nanos(time_of(tick));
             let is_due = |last: &TraceSample| time - last.time >= time / FINEST_PART;
             if time == start + length || timeline.samples.last().is_none_or(is_due) {
@@ -174,7 +174,7 @@ impl Trace {
 
 impl Timeline {
     fn add_bar(&mut self, bar: Bar) {
-        match self.bars.len() < MOST_BARS {
+        match self.bars.len() < MAX_BARS {
             true => self.bars.push(bar),
             false => self.dropped += 1,
         }
@@ -182,7 +182,7 @@ impl Timeline {
 }
 
 /// The busy warps and the waiting entries at each tick, up to the one after `last_tick`.
-fn tally(events: &[Event], last_tick: u32) -> Vec<(u32, u64)> {
+fn count_at_ticks(events: &[Event], last_tick: u32) -> Vec<(u32, u64)> {
     let mut ticks = vec![(0, 0); last_tick as usize + 2];
     for event in events {
         for tick in tick_at(event.start) + 1..=tick_at(event.end) {

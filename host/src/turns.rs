@@ -1,15 +1,17 @@
 //! How host threads share a device: one at a time, first come first served.
 
-use crate::{StopReason, cancel::Patience, lock};
+use crate::host_page::HostPage;
+use crate::{StopReason, cancel::Deadline, lock};
 use std::collections::VecDeque;
 use std::marker::PhantomData;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
+use warpq_core::platform::Flags;
 
 /// How long a launch that can be suspended runs while another thread waits.
 const QUANTUM: Duration = Duration::from_millis(10);
-/// How often a waiting thread checks its patience and the quantum.
+/// How often a waiting thread checks its deadline and the quantum.
 const TICK: Duration = Duration::from_millis(2);
 
 #[derive(Default)]
@@ -22,8 +24,8 @@ pub struct Turns {
 struct State {
     /// The holder of the turn, then the threads that wait.
     line: VecDeque<ThreadId>,
-    /// When the holder began a launch that can be suspended.
-    suspendable_since: Option<Instant>,
+    /// The holder's launch, if it can be suspended, and when it began.
+    suspendable: Option<(Arc<HostPage>, Instant)>,
 }
 
 /// The right to use the device. A thread that has it may take it again.
@@ -34,12 +36,8 @@ pub struct Turn<'a> {
 }
 
 impl Turns {
-    /// Waits for the turn, and calls `ask_to_yield` while the holder is past its quantum.
-    pub fn take(
-        &self,
-        patience: &Patience,
-        ask_to_yield: impl Fn(),
-    ) -> Result<Turn<'_>, StopReason> {
+    /// Waits for the turn, and asks the holder to yield once it is past its quantum.
+    pub fn take(&self, deadline: &Deadline) -> Result<Turn<'_>, StopReason> {
         let this = thread::current().id();
         let mut state = lock(&self.state);
         let is_outermost = state.line.front() != Some(&this);
@@ -47,15 +45,14 @@ impl Turns {
             state.line.push_back(this);
         }
         while state.line.front() != Some(&this) {
-            if let Err(reason) = patience.check() {
+            if let Err(reason) = deadline.check() {
                 state.line.retain(|thread| *thread != this);
                 return Err(reason);
             }
-            if state
-                .suspendable_since
-                .is_some_and(|since| since.elapsed() >= QUANTUM)
+            if let Some((page, since)) = &state.suspendable
+                && since.elapsed() >= QUANTUM
             {
-                ask_to_yield();
+                page.request(Flags::YIELD);
             }
             state = self
                 .passed
@@ -73,9 +70,9 @@ impl Turns {
         lock(&self.state).line.front() == Some(&thread::current().id())
     }
 
-    /// Says whether the holder may be asked to yield from now on.
-    pub fn set_suspendable(&self, suspendable: bool) {
-        lock(&self.state).suspendable_since = suspendable.then(Instant::now);
+    /// Names the host page through which the holder may be asked to yield from now on, if any.
+    pub fn set_suspendable(&self, page: Option<&Arc<HostPage>>) {
+        lock(&self.state).suspendable = page.map(|page| (page.clone(), Instant::now()));
     }
 }
 

@@ -100,7 +100,7 @@ impl Kernel for BfsLevel<'_> {
             let own = (start + warp.lane() % lanes..end).step_by(lanes as usize);
             own.for_each(|arc| _ = self.visit(self.graph.target(arc)));
         };
-        let mut position = warp.lane() / team * warp.count() + warp.spread_index();
+        let mut position = warp.lane() / team * warp.count() + warp.interleaved_index();
         while warp.any(position < size) {
             let entry = self.entry(earlier, position).filter(|_| position < size);
             let arcs: [u32; 2] = cast(entry.map_or(0, |entry| entry.load(0)));

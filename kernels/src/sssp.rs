@@ -1,10 +1,9 @@
 //! Shortest paths from one source, by correcting distances roughly in their order.
 
 use crate::graph::{Csr, for_each_own};
-use core::ops::Range;
 use warpq::bytemuck::{Pod, Zeroable};
 use warpq::view::Number;
-use warpq::{Atomics, Kernel, Ordered, View, Warp};
+use warpq::{Atomics, Context, Kernel, Order, Task, View, Warp};
 
 /// A length of a path, made of weights `W`.
 pub trait Distance<W>: Number + PartialOrd {
@@ -55,8 +54,9 @@ pub struct Reach<D> {
     pub vertex: u32,
 }
 
-/// Finds every vertex's distance. No weight is negative or NaN.
-#[warpq::rounds(
+/// Finds every vertex's distance. No weight is negative or NaN. Its seeds are the children of
+/// [`Sssp::RESET`], one for each element of `distances`.
+#[warpq::task(
     sssp_narrow = Sssp<'_, u32, u32>,
     sssp_long = Sssp<'_, u64, u32>,
     sssp_wide = Sssp<'_, u64, u64>,
@@ -76,45 +76,21 @@ pub struct Sssp<'a, D: Distance<W>, W: Pod + Send + Sync> {
 }
 
 impl<D: Distance<W>, W: Pod + Send + Sync> Sssp<'_, D, W> {
-    /// The only seed that a run may have.
-    pub fn seed(&self) -> Reach<D> {
-        Reach {
-            distance: D::zeroed(),
-            vertex: self.source,
-        }
-    }
+    /// The parent of the seeds. Each resets its vertex, and the source's starts the search. All have run before
+    /// anything that they spawn.
+    pub const RESET: Reach<D> = Reach {
+        distance: D::UNREACHED,
+        vertex: 0,
+    };
 
     #[inline(always)]
     fn known(&self, vertex: u32) -> Option<Atomics<'_, D>> {
         self.distances.at(vertex as usize)
     }
-}
 
-impl<D: Distance<W>, W: Pod + Send + Sync> Ordered for Sssp<'_, D, W> {
-    type Item = Reach<D>;
-    const STARTS_SEEDS: bool = true;
-
-    fn priority(&self, Reach { distance, .. }: Reach<D>) -> f32 {
-        distance.roughly(self.scale)
-    }
-
-    fn indices(&self, reach: Reach<D>) -> Range<u32> {
-        self.graph.arcs(reach.vertex)
-    }
-
-    fn child(&self, Reach { distance, .. }: Reach<D>, arc: u32) -> Reach<D> {
-        let weight = self
-            .weights
-            .get(arc as usize)
-            .copied()
-            .unwrap_or(W::zeroed());
-        Reach {
-            vertex: self.graph.target(arc),
-            distance: distance.extended(weight),
-        }
-    }
-
-    fn run(&self, Reach { distance, vertex }: Reach<D>) -> bool {
+    /// Lowers the distance of `vertex`, and says whether it was greater.
+    #[inline(always)]
+    fn relax(&self, vertex: u32, distance: D) -> bool {
         let is_nearer = self
             .known(vertex)
             .is_some_and(|known| known.fetch_min(0, distance) > distance);
@@ -124,10 +100,70 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Ordered for Sssp<'_, D, W> {
         }
         is_nearer
     }
+}
+
+impl<D: Distance<W>, W: Pod + Send + Sync> Task for Sssp<'_, D, W> {
+    type Item = Reach<D>;
+    type Output = ();
+    const ORDER: Order = Order::Priority;
+    const MAX_SPAWNS: u32 = 1;
+    const RANGES: bool = true;
+
+    #[inline(always)]
+    fn run(&self, Reach { distance, vertex }: Reach<D>, cx: &mut impl Context<Self>) {
+        let (distance, arcs) = if distance == D::UNREACHED {
+            let is_source = vertex == self.source;
+            let distance = if is_source { D::zeroed() } else { distance };
+            self.known(vertex).inspect(|known| known.store(0, distance));
+            (
+                distance,
+                if is_source {
+                    self.graph.arcs(vertex)
+                } else {
+                    0..0
+                },
+            )
+        } else {
+            // Loaded first, so that it overlaps with the atomic.
+            let arcs = self.graph.arcs(vertex);
+            (
+                distance,
+                if self.relax(vertex, distance) {
+                    arcs
+                } else {
+                    0..0
+                },
+            )
+        };
+        cx.spawn_range(Reach { distance, vertex }, arcs);
+    }
+
+    fn child(&self, Reach { distance, .. }: Reach<D>, index: u32) -> Reach<D> {
+        if distance == D::UNREACHED {
+            return Reach {
+                distance,
+                vertex: index,
+            };
+        }
+        let weight = self
+            .weights
+            .get(index as usize)
+            .copied()
+            .unwrap_or(W::zeroed());
+        Reach {
+            vertex: self.graph.target(index),
+            distance: distance.extended(weight),
+        }
+    }
+
+    fn priority(&self, Reach { distance, .. }: Reach<D>) -> f32 {
+        distance.roughly(self.scale)
+    }
 
     fn is_worth_running(&self, Reach { distance, vertex }: Reach<D>) -> bool {
         self.known(vertex)
             .is_some_and(|known| known.load(0) > distance)
+            | (distance == D::UNREACHED)
     }
 
     fn is_stale(&self, Reach { distance, vertex }: Reach<D>) -> bool {
@@ -137,17 +173,6 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Ordered for Sssp<'_, D, W> {
 
     fn size_hint(&self) -> Option<u64> {
         Some(self.graph.size())
-    }
-
-    fn start(&self, warp: impl Warp) {
-        for_each_own(warp, self.distances.len() as u32, |vertex| {
-            let distance = if vertex == self.source {
-                D::zeroed()
-            } else {
-                D::UNREACHED
-            };
-            _ = self.known(vertex).map(|known| known.store(0, distance))
-        });
     }
 }
 

@@ -185,3 +185,14 @@ impl Handler for Echo {
         request.wrapping_add(1)
     }
 }
+
+/// Does nothing with items of 8 bytes, so that a run costs only what its seeds do.
+#[warpq::task]
+pub struct Nothing;
+
+impl Task for Nothing {
+    type Item = u64;
+    type Output = ();
+
+    fn run(&self, _: u64, _: &mut impl Context<Self>) {}
+}

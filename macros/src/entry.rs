@@ -14,7 +14,6 @@ pub enum Role {
     Task,
     Kernel,
     Service,
-    Rounds,
 }
 
 /// `name = Type`: one type to compile.
@@ -71,59 +70,33 @@ fn sole_instance(input: &DeriveInput) -> Result<Instance> {
 
 fn link(role: Role, Instance { name, ty }: &Instance) -> TokenStream {
     let entry = format!("warpq_{}", name.to_string().trim_start_matches("r#"));
-    let with_audit = |plain, audited| {
-        vec![
-            (quote!(audited), format!("{entry}_audited"), audited),
-            (quote!(plain), entry.clone(), plain),
-        ]
+    let private = quote!(::warpq::__private);
+    let kernel = |mode: TokenStream| match role {
+        Role::Kernel => quote!(#ty),
+        Role::Task => quote!(#private::scheduler::TaskKernel<#ty, #private::audit::#mode>),
+        Role::Service => quote!(#private::service::Server<'_, #ty, #private::audit::#mode>),
     };
-    let (compiled, entries) = match role {
-        Role::Kernel => (
-            quote!(kernel::CompiledKernel),
-            vec![(quote!(ptx), entry.clone(), quote!(#ty))],
-        ),
-        Role::Task => (
-            quote!(kernel::CompiledTask),
-            with_audit(
-                quote!(::warpq::scheduler::Scheduler<#ty>),
-                quote!(::warpq::scheduler::Scheduler<::warpq::audit::Audited<'_, #ty>>),
-            ),
-        ),
-        Role::Rounds => (
-            quote!(rounds::CompiledOrdered),
-            with_audit(
-                quote!(::warpq::rounds::Rounds<#ty, ()>),
-                quote!(::warpq::rounds::Rounds<#ty, ::warpq::audit::Instruments<'_>>),
-            ),
-        ),
-        Role::Service => (
-            quote!(service::CompiledHandler),
-            with_audit(
-                quote!(::warpq::service::Server<'_, #ty>),
-                quote!(::warpq::service::Server<'_, ::warpq::service::AuditedHandler<'_, #ty>>),
-            ),
-        ),
-    };
+    let mut entries = vec![(entry.clone(), kernel(quote!(Plain)))];
+    if !matches!(role, Role::Kernel) {
+        entries.push((format!("{entry}_audited"), kernel(quote!(Instrumented))));
+    }
     let is_kernel_crate =
         env::var("WARPQ_KERNEL_CRATE").is_ok_and(|wanted| env::var("CARGO_PKG_NAME") == Ok(wanted));
-    let entry_points = entries
-        .iter()
-        .filter(|_| is_kernel_crate)
-        .map(|(_, entry, kernel)| quote!(::warpq::entry_point!(#entry, #kernel);));
-    let methods = entries.iter().map(|(method, entry, _)| {
+    let entry_points = (entries.iter().filter(|_| is_kernel_crate))
+        .map(|(entry, kernel)| quote!(#private::entry_point!(#entry, #kernel);));
+    let modules = entries.iter().map(|(entry, _)| {
         let text = crate::ptx::text(entry);
-        quote! {
-            fn #method() -> &'static ::warpq::kernel::Ptx {
-                static PTX: ::warpq::kernel::Ptx = ::warpq::kernel::Ptx { entry: #entry, text: #text };
-                &PTX
-            }
-        }
+        quote!(#private::kernel::Ptx { entry: #entry, text: #text })
     });
+    let (count, last) = (entries.len(), entries.len() - 1);
     quote! {
         #(#entry_points)*
         // SAFETY: the entry points are compiled from this type, and the host checks its layout.
-        unsafe impl ::warpq::#compiled for #ty {
-            #(#methods)*
+        unsafe impl ::warpq::Compiled for #ty {
+            fn ptx(is_instrumented: bool) -> &'static #private::kernel::Ptx {
+                static MODULES: [#private::kernel::Ptx; #count] = [#(#modules),*];
+                &MODULES[usize::from(is_instrumented) * #last]
+            }
         }
     }
 }

@@ -11,8 +11,10 @@ use syn::{DeriveInput, Error, parse_macro_input};
 
 /// Declares a struct that implements `Task`, so that a device can run it.
 ///
-/// The struct becomes `repr(C)` and `Copy`, and gets its GPU entry points. Its fields are plain data
-/// and views. A struct with type parameters names the types to compile:
+/// The struct becomes `repr(C)` and `Copy`, and gets its GPU entry points. Its fields are plain data,
+/// views, `bool`s, arrays of those, and types that derive `Param`.
+///
+/// A struct with type parameters names the types to compile:
 /// `#[warpq::task(sum_u32 = Sum<'_, u32>, sum_f64 = Sum<'_, f64>)]`.
 #[proc_macro_attribute]
 pub fn task(instances: TokenStream, input: TokenStream) -> TokenStream {
@@ -37,14 +39,6 @@ pub fn service(instances: TokenStream, input: TokenStream) -> TokenStream {
         .into()
 }
 
-/// As [`macro@task`], for a struct that implements `Ordered`.
-#[proc_macro_attribute]
-pub fn rounds(instances: TokenStream, input: TokenStream) -> TokenStream {
-    entry::declare(Role::Rounds, instances.into(), &parse_macro_input!(input))
-        .unwrap_or_else(Error::into_compile_error)
-        .into()
-}
-
 /// Declares a struct of plain data, for use as an item, an output or a buffer's element.
 ///
 /// The struct becomes `repr(C)`, `Copy` and `Pod`. It must have no padding.
@@ -61,7 +55,7 @@ pub fn item(arguments: TokenStream, input: TokenStream) -> TokenStream {
     .into()
 }
 
-/// Lets a `repr(C)` struct of plain data and views be a field of a task or kernel.
+/// Lets a struct or an enum be a field of a task or kernel. It needs `repr(C)` or, for an enum, an integer `repr`.
 #[proc_macro_derive(Param)]
 pub fn derive_param(input: TokenStream) -> TokenStream {
     param::derive(&parse_macro_input!(input))

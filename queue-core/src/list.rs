@@ -7,7 +7,7 @@ use bytemuck::Pod;
 ///
 /// One atomic cursor numbers the appends. If one append happens before another, it is earlier in the
 /// list.
-#[derive(Clone, Copy, Param)]
+#[derive(Clone, Copy, Debug, Param)]
 #[repr(C)]
 pub struct Appender<'a, T: Pod + Send + Sync> {
     records: Cells<'a, T>,
@@ -19,6 +19,7 @@ impl<'a, T: Pod + Send + Sync> Appender<'a, T> {
     ///
     /// # Safety
     /// For `'a`, nothing but this appender and its copies accesses either.
+    #[doc(hidden)]
     pub unsafe fn from_raw(records: Cells<'a, T>, cursor: Atomics<'a, u64>) -> Self {
         Self { records, cursor }
     }

@@ -3,24 +3,32 @@
 use crate::queue::RawQueue;
 use bytemuck::Pod;
 
-/// Names the device that a view's memory belongs to.
+/// Identifies the device that a view's memory belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Home(u32);
+pub struct DeviceId(u32);
 
 /// Memory that a [`Param`] points to.
 #[derive(Clone, Copy)]
 pub enum Borrowed {
     /// A buffer on this device.
-    Buffer(Home),
+    Buffer(DeviceId),
     /// A queue.
     Queue(RawQueue),
 }
 
-impl Home {
-    /// The name of the device with this serial number.
+impl DeviceId {
+    const IS_GPU: u32 = 1;
+    const OTHER_STREAM: u32 = 2;
+
+    /// The id of the device with this serial number.
     pub const fn new(serial: u32, is_gpu: bool) -> Self {
-        Self(serial << 1 | is_gpu as u32)
+        Self(serial << 2 | is_gpu as u32)
+    }
+
+    /// This id, for memory that its owner uses and frees on another stream than the device's.
+    pub const fn of_other_stream(self) -> Self {
+        Self(self.0 | Self::OTHER_STREAM)
     }
 
     /// Panics where host code is about to read a GPU's memory. On a GPU the launch has checked.
@@ -29,31 +37,33 @@ impl Home {
     pub(crate) fn assert_reachable(self) {
         #[cfg(not(target_os = "cuda"))]
         assert!(
-            self.0 & 1 == 0,
+            self.0 & Self::IS_GPU == 0,
             "this view is of GPU memory; copy it to the host with `Buffer::to_vec`"
         );
     }
 }
 
-/// A value that can be copied into a kernel: plain data, a view, or a struct of those.
+/// A value that can be copied into a kernel: plain data, a view, or a struct or enum whose fields are those,
+/// `bool`s or arrays of them.
 ///
 /// [`task`](macro@crate::task), [`kernel`](macro@crate::kernel) and `#[derive(Param)]` implement
 /// it. References and slices are not `Param`, since they point into the host's memory.
 ///
 /// # Safety
-/// The type has one layout on the host and the GPU, and [`Param::visit`] reports every
-/// pointer in it.
+/// The type has one layout on the host and the GPU, and reports every pointer in it. Derive it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of a task or kernel",
     label = "not plain data or a view",
-    note = "a field is a `bytemuck::Pod` type, a view of a buffer such as `warpq::View`, or a struct \
-            with `#[derive(warpq::Param)]`; references point into the host's memory"
+    note = "a field is a `bytemuck::Pod` type, a `bool`, a view of a buffer such as `warpq::View`, a \
+            struct or enum with `#[derive(warpq::Param)]`, or an array of those; references point into the host's memory"
 )]
 pub unsafe trait Param: Copy + Send + Sync {
     /// A hash of the type's layout, which the host compares with the one in the PTX.
+    #[doc(hidden)]
     const LAYOUT: u64;
 
     /// Reports each view in this value.
+    #[doc(hidden)]
     fn visit(&self, found: &mut dyn FnMut(Borrowed));
 }
 

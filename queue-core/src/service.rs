@@ -5,10 +5,10 @@
 //! that finds the new number in every word has the whole message, so no fence crosses the bus, and each
 //! word has one writer.
 
-use crate::audit::{Ledger, Tagged};
-use crate::kernel::Ptx;
+use crate::audit::{Instruments, Mode};
 use crate::param::{Borrowed, layout_hash};
 use crate::platform::{Flags, word_from_bytes};
+use crate::protocol::Span;
 use crate::{Atomics, Kernel, Param, Warp};
 use bytemuck::Pod;
 
@@ -25,50 +25,6 @@ pub trait Handler: Param {
 
     /// Answers a request. Many run at once, in no fixed order.
     fn handle(&self, request: Self::Request) -> Self::Response;
-
-    /// Answers a request, or puts it off until the next launch.
-    #[doc(hidden)]
-    #[inline(always)]
-    fn try_handle(&self, request: Self::Request) -> Option<Self::Response> {
-        Some(self.handle(request))
-    }
-}
-
-/// A [`Handler`] with entry points. [`service`](macro@crate::service) implements it.
-///
-/// # Safety
-/// The PTX was compiled from this type.
-pub unsafe trait CompiledHandler: Handler {
-    /// The [`Server`] of this handler.
-    fn plain() -> &'static Ptx;
-    /// The server of this handler under the audit.
-    fn audited() -> &'static Ptx;
-}
-
-/// `H`, with every request marked in a ledger.
-#[derive(Clone, Copy, Param)]
-#[repr(C)]
-pub struct AuditedHandler<'a, H: Handler> {
-    /// Where requests are marked.
-    pub ledger: Ledger<'a>,
-    /// The handler under audit.
-    pub handler: H,
-}
-
-impl<H: Handler> Handler for AuditedHandler<'_, H> {
-    type Request = Tagged<H::Request>;
-    type Response = H::Response;
-
-    #[inline(always)]
-    fn handle(&self, request: Self::Request) -> Self::Response {
-        self.handler.handle(request.item())
-    }
-
-    #[inline(always)]
-    fn try_handle(&self, request: Self::Request) -> Option<Self::Response> {
-        self.ledger.try_consume(request.id(), request.is_whole())?;
-        Some(self.handle(request))
-    }
 }
 
 /// The words that a message of type `T` takes.
@@ -107,7 +63,7 @@ pub fn receive<T: Pod>(sequence: u32, mut load: impl FnMut(usize) -> u64) -> Opt
 /// The kernel that serves the mailboxes until it is stopped or has been idle for a while.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Server<'a, H: Handler> {
+pub struct Server<'a, H, M> {
     /// Word `w` of mailbox `m` is at `w * mailboxes + m`, so that a warp's loads are adjacent.
     pub requests: Atomics<'a, u64>,
     /// As `requests`.
@@ -118,12 +74,14 @@ pub struct Server<'a, H: Handler> {
     pub activity: Atomics<'a, u32>,
     /// The time without work after which the kernel leaves.
     pub idle_ns: u64,
+    /// Where requests are marked. A request's id is its number.
+    pub instruments: Instruments<'a, M>,
     /// What answers.
     pub handler: H,
 }
 
-// SAFETY: `repr(C)`, and every view is reported.
-unsafe impl<H: Handler> Param for Server<'_, H> {
+// SAFETY: `repr(C)`. The host answers for the instruments, and every other view is reported.
+unsafe impl<H: Handler, M: Mode> Param for Server<'_, H, M> {
     const LAYOUT: u64 = layout_hash(
         "Server",
         &[
@@ -131,6 +89,7 @@ unsafe impl<H: Handler> Param for Server<'_, H> {
             H::LAYOUT,
             H::Request::LAYOUT,
             H::Response::LAYOUT,
+            M::IS_INSTRUMENTED as u64,
         ],
     );
 
@@ -143,24 +102,28 @@ unsafe impl<H: Handler> Param for Server<'_, H> {
     }
 }
 
-impl<H: Handler> Server<'_, H> {
+impl<H: Handler, M: Mode> Server<'_, H, M> {
     /// Answers the request in `mailbox`, if there is one, and says whether there was.
     #[inline(always)]
     fn serve(&self, warp: impl Warp, mailbox: usize) -> bool {
         let at = |word: usize| word * self.answered.len() + mailbox;
         let sequence = self.answered.load(mailbox).wrapping_add(1);
         let load = |word: usize| warp.load_volatile(self.requests.atom(at(word)));
-        let last = words_of::<H::Request>() - 1;
+        let last = words_of::<M::Stored<H::Request>>() - 1;
         if last >= POLLED_WORDS && (load(last) >> 32) as u32 != sequence {
             return false;
         }
-        let Some(request) = receive(sequence, load) else {
+        let Some(request) = receive::<M::Stored<H::Request>>(sequence, load) else {
             return false;
         };
-        let Some(response) = self.handler.try_handle(request) else {
-            warp.raise(Flags::GROW_LEDGER);
+        let reasons = self.instruments.shortage(request, Span::FIRST);
+        if !reasons.is_empty() {
+            warp.raise(reasons);
             return false;
-        };
+        }
+        // Even a faulty request gets a response, since its client waits for one.
+        self.instruments.consume(request, Span::FIRST);
+        let response = self.handler.handle(M::item(request));
         send(response, sequence, |word, bits| {
             warp.store_volatile(self.responses.atom(at(word)), bits)
         });
@@ -170,7 +133,7 @@ impl<H: Handler> Server<'_, H> {
 
     /// Collective. Serves each of this warp's mailboxes once, and says whether any had a request.
     #[inline(always)]
-    fn make_round(&self, warp: impl Warp) -> bool {
+    fn serve_each(&self, warp: impl Warp) -> bool {
         let mut mailbox = (warp.index() * warp.lanes() + warp.lane()) as usize;
         let mut found = false;
         while mailbox < self.answered.len() {
@@ -181,7 +144,7 @@ impl<H: Handler> Server<'_, H> {
     }
 }
 
-impl<H: Handler> Kernel for Server<'_, H> {
+impl<H: Handler, M: Mode> Kernel for Server<'_, H, M> {
     const IS_SCHEDULER: bool = true;
 
     /// Every warp makes a round before it obeys a stop, so a block that starts late is served too.
@@ -195,22 +158,22 @@ impl<H: Handler> Kernel for Server<'_, H> {
             }
             now.saturating_sub(active_at) > self.idle_ns
         };
-        let mut fruitless = 0;
+        let mut empty_rounds = 0;
         for round in 1_u64.. {
-            if !self.make_round(warp) {
-                fruitless += 1;
-                warp.pause(fruitless, 0);
+            if !self.serve_each(warp) {
+                empty_rounds += 1;
+                warp.pause(empty_rounds, 0);
             } else {
-                fruitless = 0;
+                empty_rounds = 0;
                 if warp.is_leader() {
                     self.activity.fetch_add(0, 1);
                 }
             }
-            let looks_up = round.is_multiple_of(16);
-            if looks_up && warp.any(warp.is_leader() && is_idle()) {
+            let polls_for_stop = round.is_multiple_of(16);
+            if polls_for_stop && warp.any(warp.is_leader() && is_idle()) {
                 warp.raise(Flags::FINISHED);
             }
-            if looks_up && warp.stopping() {
+            if polls_for_stop && warp.stopping() {
                 return;
             }
         }

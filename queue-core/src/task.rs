@@ -1,24 +1,39 @@
-//! The user's side of the scheduler.
+//! What a user writes to have items scheduled.
 
-use crate::Param;
+use crate::{Param, Pull};
 use bytemuck::{Pod, Zeroable};
+use core::convert::Infallible;
 use core::ops::{Add, Range};
 
 /// The largest [`Task::MAX_SPAWNS`].
 pub const SPAWN_LIMIT: u32 = 8;
 
+/// The order in which a task's items run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    /// Each warp takes its newest items first, and gives its oldest to idle warps. For trees and branch and bound.
+    #[default]
+    DepthFirst,
+    /// One generation after another: first all seeds, then all that they spawned, and so on. Each generation sees
+    /// all that the earlier ones wrote.
+    BreadthFirst,
+    /// First all seeds, and then roughly by [`Task::priority`]. For shortest paths and best-first search.
+    Priority,
+}
+
 /// What to do with one item. Declare one with [`task`](macro@crate::task).
 ///
-/// The scheduler calls [`Task::run`] exactly once for each seed and each spawned item, on any lane
-/// and in no fixed order. What a call wrote before it spawned an item is visible to that item.
+/// The scheduler calls [`Task::run`] exactly once for each seed and each spawned item, on any lane. What a call
+/// wrote before it spawned an item is visible to that item.
 pub trait Task: Param {
     /// A unit of work. Any bit pattern is a valid item.
     type Item: Pod + Send + Sync;
     /// What the run adds up. Each lane keeps one in registers.
     type Output: Output;
 
-    /// The most times that one call of [`Task::run`] spawns, up to [`SPAWN_LIMIT`]. A range counts
-    /// once, however long it is.
+    /// The order in which items run.
+    const ORDER: Order = Order::DepthFirst;
+    /// The most times that one call of [`Task::run`] spawns, up to 8. A range counts once, however long it is.
     const MAX_SPAWNS: u32 = 2;
     /// Whether the task calls [`Context::spawn_range`]. If so it also defines [`Task::child`].
     const RANGES: bool = false;
@@ -26,18 +41,51 @@ pub trait Task: Param {
     /// Consumes `item`.
     fn run(&self, item: Self::Item, cx: &mut impl Context<Self>);
 
-    /// The item at `index` of a range that was spawned with `parent`.
+    /// The item at `index` of a range that was spawned with `parent`. Except depth first, it may be called more
+    /// than once for an index, so it should change nothing.
     #[inline(always)]
     fn child(&self, parent: Self::Item, _index: u32) -> Self::Item {
         const { assert!(!Self::RANGES, "a task with ranges must define `child`") };
         parent
     }
 
-    /// Where the scheduler logs its timeline.
-    #[doc(hidden)]
+    /// In [`Order::Priority`], how soon a spawned item, or the range that was spawned with it, is to run. Lower
+    /// goes first, and negative numbers count as 0. Priorities only steer: any order must give the right result.
     #[inline(always)]
-    fn tracer(&self) -> Option<crate::trace::Tracer<'_>> {
+    fn priority(&self, _item: Self::Item) -> f32 {
+        const {
+            assert!(
+                !matches!(Self::ORDER, Order::Priority),
+                "a task that runs by priority must define `priority`"
+            )
+        };
+        0.0
+    }
+
+    /// A hint: `false` if [`Task::run`] would surely do nothing with this item. The scheduler may then skip the
+    /// call. It asks for several items at once, so that their loads overlap.
+    #[inline(always)]
+    fn is_worth_running(&self, _item: Self::Item) -> bool {
+        true
+    }
+
+    /// A hint: whether a waiting item, or the range that was spawned with it, has been overtaken by better ones.
+    /// The scheduler may then drop it.
+    #[inline(always)]
+    fn is_stale(&self, _item: Self::Item) -> bool {
+        false
+    }
+
+    /// A hint: about how many items a run has in all. A small run then takes a small grid and little memory, and
+    /// leaves the rest of a GPU to other streams. The host calls it, so it cannot read a GPU's buffers.
+    fn size_hint(&self) -> Option<u64> {
         None
+    }
+
+    /// The task's [pull steps](Pull), if it has any. Depth first they are not used. The host calls it too.
+    #[inline(always)]
+    fn pull(&self) -> Option<impl Pull<Self::Item>> {
+        None::<Infallible>
     }
 }
 
@@ -62,14 +110,9 @@ pub trait Context<T: Task> {
     /// This lane's share of the output.
     fn output(&mut self) -> &mut T::Output;
 
-    /// Asks the whole run to stop soon. The items that are left are kept, and the run can go on.
-    fn stop(&mut self) {
-        self.raise(crate::platform::Flags::REQUESTED);
-    }
-
-    /// Stops the launch for a reason of the caller's choice.
-    #[doc(hidden)]
-    fn raise(&mut self, reason: crate::platform::Flags);
+    /// Asks the whole run to stop soon: breadth first, before the next generation. The items that are left are
+    /// kept, and the run can go on.
+    fn stop(&mut self);
 }
 
 /// A result that lanes build apart and that is merged when they finish.

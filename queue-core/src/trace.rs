@@ -5,11 +5,11 @@
 //! are 2 µs apart at first, and then about a hundredth of the time so far.
 
 use crate::platform::launch_start;
-use crate::{Appender, Param, Warp};
+use crate::{Appender, Warp};
 use bytemuck::{Pod, Zeroable};
 
 /// Added to a time, to space the first ticks.
-const HEAD_START_NS: u64 = 1 << 17;
+const OFFSET_NS: u64 = 1 << 17;
 /// The low bits of an `f32` that do not choose its tick.
 const FINE_BITS: u32 = 17;
 
@@ -17,12 +17,12 @@ const FINE_BITS: u32 = 17;
 #[inline(always)]
 pub fn tick_at(nanoseconds: u64) -> u32 {
     let bits = |nanoseconds: u64| (nanoseconds as f32).to_bits();
-    (bits(nanoseconds + HEAD_START_NS) - bits(HEAD_START_NS)) >> FINE_BITS
+    (bits(nanoseconds + OFFSET_NS) - bits(OFFSET_NS)) >> FINE_BITS
 }
 
 /// The nanoseconds into a launch at which `tick` falls.
 pub fn time_of(tick: u32) -> u64 {
-    f32::from_bits((HEAD_START_NS as f32).to_bits() + (tick << FINE_BITS)) as u64 - HEAD_START_NS
+    f32::from_bits((OFFSET_NS as f32).to_bits() + (tick << FINE_BITS)) as u64 - OFFSET_NS
 }
 
 /// A stretch of one warp's work, or a pass of a run in rounds.
@@ -35,7 +35,7 @@ pub struct Event {
     pub end: u64,
     /// The entries that the warp held at the end, or that waited for the pass.
     pub queued: u32,
-    /// The kind of pass, as an index of [`PASS_NAMES`](crate::rounds::PASS_NAMES); or [`Event::WORK`].
+    /// The kind of pass, as an index of [`PASS_NAMES`](crate::scheduler::PASS_NAMES); or [`Event::WORK`].
     pub kind: u32,
 }
 
@@ -44,34 +44,26 @@ impl Event {
     pub const WORK: u32 = u32::MAX;
 }
 
-/// What a launch is given of a timeline. With no room in its log it is off.
-#[derive(Clone, Copy, Param)]
-#[repr(C)]
-pub struct Tracer<'a> {
-    /// Where events go.
-    pub log: Appender<'a, Event>,
-}
-
-/// One lane's part in a timeline. With no tracer, all of it is compiled away.
-pub(crate) struct Watch<'a> {
-    tracer: Option<Tracer<'a>>,
+/// One lane's part in a timeline. With no log, all of it is compiled away.
+pub(crate) struct Recorder<'a> {
+    log: Option<Appender<'a, Event>>,
     launch_start: u64,
     /// When the current stretch began.
     pub since: u64,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> Recorder<'a> {
     #[inline(always)]
-    pub fn new(warp: impl Warp, tracer: Option<Tracer<'a>>) -> Self {
-        let mut watch = Self {
-            tracer,
+    pub fn new(warp: impl Warp, log: Option<Appender<'a, Event>>) -> Self {
+        let mut recorder = Self {
+            log,
             launch_start: 0,
             since: 0,
         };
-        if watch.is_on(warp) {
-            watch.launch_start = launch_start(warp);
+        if recorder.is_on(warp) {
+            recorder.launch_start = launch_start(warp);
         }
-        watch
+        recorder
     }
 
     /// Begins a stretch of work.
@@ -84,7 +76,7 @@ impl<'a> Watch<'a> {
 
     /// Ends a stretch of work, after which the warp holds so many entries, and begins the next.
     #[inline(always)]
-    pub fn lap(&mut self, warp: impl Warp, queued: u32) {
+    pub fn end_stretch(&mut self, warp: impl Warp, queued: u32) {
         let start = self.since;
         self.begin(warp);
         if tick_at(start) != tick_at(self.since) {
@@ -113,7 +105,7 @@ impl<'a> Watch<'a> {
     /// Whether this lane keeps the time for its warp.
     #[inline(always)]
     fn is_on(&self, warp: impl Warp) -> bool {
-        self.tracer.is_some_and(|tracer| tracer.log.capacity() > 0) && warp.is_leader()
+        self.log.is_some_and(|log| log.capacity() > 0) && warp.is_leader()
     }
 
     #[inline(always)]
@@ -123,8 +115,8 @@ impl<'a> Watch<'a> {
 
     #[inline(always)]
     fn log(&self, event: Event) {
-        if let Some(tracer) = self.tracer {
-            tracer.log.push(event);
+        if let Some(log) = self.log {
+            log.push(event);
         }
     }
 }

@@ -1,34 +1,35 @@
 //! How a task or kernel sees a buffer.
 
-use crate::param::{Borrowed, Home, Param, layout_hash};
+use crate::param::{Borrowed, DeviceId, Param, layout_hash};
 use crate::platform::{Atom, Update, Word, native};
 use bytemuck::{Pod, cast};
+use core::fmt;
 use core::marker::PhantomData;
 use core::ops::Deref;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-/// Memory lent for `'a`: what the three kinds of view have in common.
+/// Memory borrowed for `'a`: what the three kinds of view have in common.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Loan<'a, T> {
+struct RawView<'a, T> {
     start: *mut T,
     len: usize,
-    home: Home,
+    device_id: DeviceId,
     lifetime: PhantomData<&'a [T]>,
 }
 
 // SAFETY: each view allows only reads, only atomics, or only `unsafe` access.
-unsafe impl<T: Send + Sync> Send for Loan<'_, T> {}
+unsafe impl<T: Send + Sync> Send for RawView<'_, T> {}
 // SAFETY: as for `Send`.
-unsafe impl<T: Send + Sync> Sync for Loan<'_, T> {}
+unsafe impl<T: Send + Sync> Sync for RawView<'_, T> {}
 
-impl<T> Loan<'_, T> {
+impl<T> RawView<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn element(&self, index: usize) -> *mut T {
-        self.home.assert_reachable();
+        self.device_id.assert_reachable();
         assert!(index < self.len, "index out of bounds");
-        // SAFETY: the index is within the loan.
+        // SAFETY: the index is within the view.
         unsafe { self.start.add(index) }
     }
 }
@@ -38,16 +39,17 @@ macro_rules! view {
         $(#[$doc])*
         #[derive(Clone, Copy)]
         #[repr(transparent)]
-        pub struct $name<'a, T>(Loan<'a, T>);
+        pub struct $name<'a, T>(RawView<'a, T>);
 
         impl<T> $name<'_, T> {
-            /// Makes a view of `len` elements at `start` in `home`.
+            /// Makes a view of `len` elements at `start` in `device_id`.
             ///
             /// # Safety
             /// The memory is aligned, initialized and alive for the view's lifetime, and all that
             /// time it is accessed only through views of this kind.
-            pub unsafe fn from_raw(start: *mut T, len: usize, home: Home) -> Self {
-                Self(Loan { start, len, home, lifetime: PhantomData })
+            #[doc(hidden)]
+            pub unsafe fn from_raw(start: *mut T, len: usize, device_id: DeviceId) -> Self {
+                Self(RawView { start, len, device_id, lifetime: PhantomData })
             }
 
             /// The number of elements.
@@ -61,7 +63,20 @@ macro_rules! view {
             #[inline(always)]
             pub fn at(&self, index: usize) -> Option<Self> {
                 let start = self.0.start.wrapping_add(index);
-                (index < self.0.len).then_some(Self(Loan { start, len: 1, ..self.0 }))
+                (index < self.0.len).then_some(Self(RawView { start, len: 1, ..self.0 }))
+            }
+
+            /// The address of its first element, on its device.
+            #[inline(always)]
+            pub fn device_address(&self) -> *mut T {
+                self.0.start
+            }
+
+            /// A view of no elements.
+            #[doc(hidden)]
+            pub fn empty() -> Self {
+                let device_id = DeviceId::new(0, false);
+                Self(RawView { start: core::ptr::dangling_mut(), len: 0, device_id, lifetime: PhantomData })
             }
 
             /// Whether there are no elements.
@@ -71,12 +86,19 @@ macro_rules! view {
             }
         }
 
-        // SAFETY: `Loan` is `repr(C)`, and `home` answers for its pointer.
+        impl<T> fmt::Debug for $name<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let RawView { start, len, .. } = &self.0;
+                f.debug_struct(stringify!($name)).field("start", start).field("len", len).finish()
+            }
+        }
+
+        // SAFETY: `RawView` is `repr(C)`, and `device_id` answers for its pointer.
         unsafe impl<T: Pod + Send + Sync> Param for $name<'_, T> {
             const LAYOUT: u64 = layout_hash(stringify!($name), &[T::LAYOUT]);
 
             fn visit(&self, found: &mut dyn FnMut(Borrowed)) {
-                found(Borrowed::Buffer(self.0.home));
+                found(Borrowed::Buffer(self.0.device_id));
             }
         }
     };
@@ -104,7 +126,7 @@ impl<T> Deref for View<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn deref(&self) -> &[T] {
-        self.0.home.assert_reachable();
+        self.0.device_id.assert_reachable();
         // SAFETY: the memory is on this device, and nothing writes it while it is lent.
         unsafe { core::slice::from_raw_parts(self.0.start, self.0.len) }
     }
@@ -179,7 +201,7 @@ number!(f32: u32, f64: u64 => AddFloat, |value| if value.is_sign_positive() {
 });
 
 impl<T: Number> Atomics<'_, T> {
-    /// The element as a word for the operations of [`Warp`](crate::Warp), which take orderings.
+    /// The element as a word for the operations of [`MemoryAccess`](crate::MemoryAccess), which take orderings.
     #[inline(always)]
     #[track_caller]
     pub fn atom(&self, index: usize) -> &Atom<T::Bits> {

@@ -4,7 +4,7 @@ use crate::features::OwnLoop;
 use crate::script::{BulkForms, Part, Script, Step};
 use std::vec::Vec;
 use warpq::bytemuck::{self, Pod};
-use warpq::kernel::CompiledKernel;
+use warpq::{Compiled, Kernel};
 use warpq::{Device, LaunchOptions, Queue, Result};
 
 /// An item type and a kind of queue for which [`Script`] is compiled.
@@ -25,7 +25,7 @@ pub trait Subject {
 
 impl<T: Pod + Send + Sync, K: BulkForms> Subject for (T, K)
 where
-    for<'a> Script<'a, T, K>: CompiledKernel,
+    for<'a> Script<'a, T, K>: Kernel + Compiled,
 {
     type Item = T;
     type Kind = K;

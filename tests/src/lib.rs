@@ -7,9 +7,10 @@ extern crate std;
 #[cfg(not(target_os = "cuda"))]
 pub mod driver;
 pub mod features;
+pub mod fields;
 pub mod ladder;
 pub mod misuse;
-pub mod sabotage;
+pub mod orders;
 pub mod script;
 pub mod shapes;
 pub mod sizes;

@@ -1,10 +1,9 @@
-//! Safe code that is careless with collectives, or that panics where the host calls it.
+//! Safe code that is careless with collectives, or that panics in a merge.
 
 use core::ops::Range;
 use warpq::grid::{GridBarrier, is_last_block};
 use warpq::queue::{Fifo, QueueView};
-use warpq::rounds::SweepCosts;
-use warpq::{Atomics, Context, Kernel, Ordered, Output, Task, Warp};
+use warpq::{Atomics, Context, Kernel, Order, Output, Pull, PullCosts, Task, Warp};
 
 /// Uses the grid barrier in one of several ways. Each warp counts the barriers that it passed.
 #[warpq::kernel]
@@ -125,75 +124,78 @@ impl Kernel for Disagree<'_> {
     }
 }
 
-/// Sweeps with more items than a pile holds, and then ends.
-#[warpq::rounds]
-pub struct LongSweeps<'a> {
-    /// One element, which counts the sweeps.
-    pub swept: Atomics<'a, u32>,
+/// Pulls with more ranges than a frontier holds, and then ends.
+#[warpq::task]
+pub struct LongPull<'a> {
+    /// One element, which counts the steps.
+    pub steps_done: Atomics<'a, u32>,
     /// How many there are.
-    pub sweeps: u32,
-    /// Whether only the odd lanes of a sweep call a collective.
-    pub diverges: u32,
+    pub steps: u32,
+    /// Whether only the odd lanes of a step call a collective.
+    pub diverges: bool,
 }
 
-impl Ordered for LongSweeps<'_> {
+impl Task for LongPull<'_> {
     type Item = u32;
+    type Output = ();
+    const ORDER: Order = Order::Priority;
+    const RANGES: bool = true;
 
-    fn priority(&self, _: u32) -> f32 {
-        5.0
-    }
-
-    fn indices(&self, _: u32) -> Range<u32> {
-        0..1 << 24
+    fn run(&self, item: u32, cx: &mut impl Context<Self>) {
+        cx.spawn_range(item, 0..1 << 24);
     }
 
     fn child(&self, _: u32, index: u32) -> u32 {
         index
     }
 
-    fn run(&self, _: u32) -> bool {
-        true
+    fn priority(&self, _: u32) -> f32 {
+        5.0
     }
 
-    fn sweep_costs(&self) -> Option<SweepCosts> {
-        Some(SweepCosts {
+    fn pull(&self) -> Option<impl Pull<u32>> {
+        Some(*self)
+    }
+}
+
+impl Pull<u32> for LongPull<'_> {
+    fn costs(&self) -> PullCosts {
+        PullCosts {
             indices: 1,
             overhead: 1,
-        })
+        }
     }
 
-    fn sweep(&self, warp: impl Warp, least: f32, earlier: u32) -> (u32, u32) {
-        if self.diverges != 0 && warp.lane() % 2 == 1 {
+    fn begin(&self, _: impl Warp, _: f32) {}
+
+    fn end(&self, _: impl Warp, _: f32, _: u32, _: impl FnMut(u32, Range<u32>)) {}
+
+    fn step(&self, warp: impl Warp, least: f32, earlier: u32) -> (u32, u32) {
+        if self.diverges && warp.lane() % 2 == 1 {
             warp.sync();
         }
         if warp.index() != 0 || !warp.is_leader() {
             return (0, 0);
         }
-        assert!(self.swept.fetch_add(0, 1) == earlier && least == 5.0);
-        let items = if earlier + 1 < self.sweeps {
-            1 << 30
-        } else {
-            0
-        };
+        assert!(self.steps_done.fetch_add(0, 1) == earlier && least == 5.0);
+        let items = if earlier + 1 < self.steps { 1 << 30 } else { 0 };
         (items, items)
     }
 }
 
-/// An output that only a GPU can merge.
+/// An output that cannot be merged unless one side is empty.
 #[warpq::item]
 #[derive(Debug)]
 pub struct Fragile(pub u32);
 
 impl Output for Fragile {
     fn merge(self, other: Self) -> Self {
-        match cfg!(target_os = "cuda") {
-            true => Self(self.0 + other.0),
-            false => panic!("merged on the host"),
-        }
+        assert!(self.0 == 0 || other.0 == 0, "merged");
+        Self(self.0 + other.0)
     }
 }
 
-/// Counts its items in a [`Fragile`].
+/// Counts its items in a [`Fragile`], and stops after each. An item is the length of a chain.
 #[warpq::task]
 pub struct CountFragile;
 
@@ -201,7 +203,11 @@ impl Task for CountFragile {
     type Item = u32;
     type Output = Fragile;
 
-    fn run(&self, _: u32, cx: &mut impl Context<Self>) {
+    fn run(&self, left: u32, cx: &mut impl Context<Self>) {
+        if left > 0 {
+            cx.spawn(left - 1);
+        }
         cx.output().0 += 1;
+        cx.stop();
     }
 }

@@ -1,24 +1,27 @@
 //! The scheduler and the stress tests, for items of several sizes.
 
+use crate::orders::ORDERS;
 use warpq::audit::Tagged;
 use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
-use warpq::{Context, Kernel, Task, Total, Warp};
+use warpq::{Context, Kernel, Order, Task, Total, Warp};
 use warpq_kernels::stress::{Forms, QueueStress, SchedulerStress, Token};
 
 /// Counts the leaves of a ternary tree that arrive whole. An item's byte `i` is its height plus `i`.
-#[warpq::task(bytes_1 = Bytes<1>, bytes_4 = Bytes<4>, bytes_12 = Bytes<12>, bytes_24 = Bytes<24>, bytes_128 = Bytes<128>)]
-pub struct Bytes<const N: usize>;
+#[warpq::task(bytes_1 = Bytes<1>, bytes_4 = Bytes<4>, bytes_12 = Bytes<12>, bytes_24 = Bytes<24>, bytes_128 = Bytes<128>,
+    bytes_40_priority = Bytes<40, 2>, bytes_256_breadth_first = Bytes<256, 1>, bytes_256_priority = Bytes<256, 2>)]
+pub struct Bytes<const N: usize, const ORDER: usize = 0>;
 
-impl<const N: usize> Bytes<N> {
+impl<const N: usize, const ORDER: usize> Bytes<N, ORDER> {
     /// The item of this height.
     pub fn item(height: u8) -> [u8; N] {
         core::array::from_fn(|index| height.wrapping_add(index as u8))
     }
 }
 
-impl<const N: usize> Task for Bytes<N> {
+impl<const N: usize, const ORDER: usize> Task for Bytes<N, ORDER> {
     type Item = [u8; N];
     type Output = Total<u64>;
+    const ORDER: Order = ORDERS[ORDER];
     const MAX_SPAWNS: u32 = 3;
 
     fn run(&self, item: [u8; N], cx: &mut impl Context<Self>) {
@@ -27,6 +30,10 @@ impl<const N: usize> Task for Bytes<N> {
             0 => cx.output().add(1),
             height => (0..3).for_each(|_| cx.spawn(Self::item(height - 1))),
         }
+    }
+
+    fn priority(&self, item: [u8; N]) -> f32 {
+        item[0].into()
     }
 }
 

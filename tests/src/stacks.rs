@@ -126,7 +126,7 @@ impl Task for Table {
 pub struct Greedy;
 
 impl Kernel for Greedy {
-    fn block_bytes(_: Shape) -> u32 {
+    fn block_shared_bytes(_: Shape) -> u32 {
         1 << 20
     }
 

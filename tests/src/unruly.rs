@@ -1,18 +1,17 @@
-//! A task for rounds that panics, or that is careless with its sweeps.
+//! A task for rounds that panics, or that is careless with its pull steps.
 
 use core::ops::Range;
-use warpq::rounds::SweepCosts;
-use warpq::{Atomics, Ordered, Warp};
+use warpq::{Atomics, Context, Order, Pull, PullCosts, Task, Warp};
 
-/// The seed [`Unruly::ROOT`] has [`Unruly::FAN`] leaves, and each item that a sweep keeps has one.
-#[warpq::rounds]
+/// The seed [`Unruly::ROOT`] has [`Unruly::FAN`] leaves, and each range that a pull step spawns has one.
+#[warpq::task]
 pub struct Unruly<'a> {
     /// One element, which counts the leaves.
     pub leaves: Atomics<'a, u32>,
     /// The leaves whose index is this, modulo [`Unruly::PANIC_STRIDE`], panic.
     pub panic_at: u32,
-    /// The items that are kept after sweeps that counted [`Unruly::COUNTED`] and no index. With 0 there
-    /// are no sweeps.
+    /// The ranges that are spawned after pull steps that counted [`Unruly::COUNTED`] and no index. With 0 there
+    /// are no pull steps.
     pub kept: u32,
 }
 
@@ -25,44 +24,43 @@ impl Unruly<'_> {
     pub const PANIC_STRIDE: u32 = 128;
     /// See [`Unruly::kept`].
     pub const COUNTED: u32 = 100;
-    const SWEPT: u32 = u32::MAX - 1;
 }
 
-impl Ordered for Unruly<'_> {
+impl Task for Unruly<'_> {
     type Item = u32;
+    type Output = ();
+    const ORDER: Order = Order::BreadthFirst;
+    const RANGES: bool = true;
 
-    fn priority(&self, _: u32) -> f32 {
-        0.0
-    }
-
-    fn indices(&self, item: u32) -> Range<u32> {
-        match item {
-            Self::ROOT => 0..Self::FAN,
-            _ => 0..u32::from(item == Self::SWEPT),
+    fn run(&self, item: u32, cx: &mut impl Context<Self>) {
+        if item == Self::ROOT {
+            return cx.spawn_range(item, 0..Self::FAN);
         }
+        assert!(item % Self::PANIC_STRIDE != self.panic_at);
+        self.leaves.fetch_add(0, 1);
     }
 
     fn child(&self, _: u32, index: u32) -> u32 {
         index
     }
 
-    fn run(&self, item: u32) -> bool {
-        if item != Self::ROOT {
-            assert!(item % Self::PANIC_STRIDE != self.panic_at);
-            self.leaves.fetch_add(0, 1);
-        }
-        true
+    fn pull(&self) -> Option<impl Pull<u32>> {
+        (self.kept > 0).then_some(*self)
     }
+}
 
-    /// Sweeps are worth it for the root's children, and not for what they count.
-    fn sweep_costs(&self) -> Option<SweepCosts> {
-        (self.kept > 0).then_some(SweepCosts {
+impl Pull<u32> for Unruly<'_> {
+    /// Pulling is worth it for the root's children, and not for what a step counts.
+    fn costs(&self) -> PullCosts {
+        PullCosts {
             indices: 1,
             overhead: 2000,
-        })
+        }
     }
 
-    fn sweep(&self, warp: impl Warp, _: f32, _: u32) -> (u32, u32) {
+    fn begin(&self, _: impl Warp, _: f32) {}
+
+    fn step(&self, warp: impl Warp, _: f32, _: u32) -> (u32, u32) {
         (
             if warp.index() == 0 && warp.is_leader() {
                 Self::COUNTED
@@ -73,9 +71,9 @@ impl Ordered for Unruly<'_> {
         )
     }
 
-    fn close_sweeps(&self, warp: impl Warp, _: f32, _: u32, mut keep: impl FnMut(Option<u32>)) {
+    fn end(&self, warp: impl Warp, _: f32, _: u32, mut spawn_range: impl FnMut(u32, Range<u32>)) {
         if warp.any(warp.index() == 0) {
-            (0..self.kept).for_each(|_| keep(warp.is_leader().then_some(Self::SWEPT)));
+            (0..self.kept).for_each(|_| spawn_range(0, 0..warp.is_leader().into()));
         }
     }
 }

@@ -1,23 +1,16 @@
 //! The audit passes what is right and names what is wrong.
 
 use crate::by_device;
-use std::time::Duration;
-use warpq::audit::{Audited, Instruments, Tagged};
+use warpq::audit::Tagged;
 use warpq::bytemuck::{Pod, bytes_of_mut};
-use warpq::trace::Tracer;
-use warpq::{AuditLog, Device, Error, EventLog, InRounds, Options, Result, ServiceOptions};
+use warpq::{Device, Error, Options, Result, ServiceOptions};
 use warpq_tests::features::Lookup;
-use warpq_tests::ladder::Ladder;
-use warpq_tests::sabotage::Saboteur;
-use warpq_tests::shapes::{Shape, Shapes};
 use warpq_workloads::stress::{Fault, Stress, Subject};
 
 on_both! {
-    faults_planted_in_rounds_fail_the_run,
     faults_planted_in_a_service_fail_it,
     stress_passes_with_any_capacity_and_grid,
     each_planted_fault_is_named,
-    a_task_that_is_mistreated_fails_its_audit,
 }
 
 const SUBJECTS: [Subject; 5] = [
@@ -86,59 +79,9 @@ fn each_planted_fault_is_named(device: &Device) -> Result<()> {
     Ok(())
 }
 
-/// The seeds spawn 20 leaves one by one, and 100 in a range.
-fn a_task_that_is_mistreated_fails_its_audit(device: &Device) -> Result<()> {
-    let table = device.buffer(&[0])?;
-    let seeds = [
-        Tagged::new(0, Shape::new(Shape::COMB, 20)),
-        Tagged::new(1, Shape::new(Shape::FAN, 100)),
-    ];
-    for (copies, damage, expected) in [
-        (1, 0, [0, 0, 0]),
-        (0, 0, [120, 0, 0]),
-        (2, 0, [0, 120, 0]),
-        (1, 1, [0, 0, 120]),
-    ] {
-        let mut log = AuditLog::with_room(device, 2, 256)?;
-        let mut no_events = EventLog::new(device, 0)?;
-        let victim = Audited {
-            instruments: Instruments {
-                ledger: log.ledger(),
-                tracer: Tracer {
-                    log: no_events.appender(),
-                },
-            },
-            task: Shapes {
-                table: table.view(),
-            },
-        };
-        device.run(
-            Saboteur {
-                victim,
-                copies,
-                damage,
-            },
-            &seeds,
-        )?;
-        let audit = log.report()?;
-        assert_eq!(
-            (
-                audit.pushed,
-                [
-                    audit.lost.count,
-                    audit.duplicated.count,
-                    audit.corrupted.count
-                ]
-            ),
-            (142, expected)
-        );
-    }
-    Ok(())
-}
-
 /// The lost, duplicated and corrupted items of an audit that failed.
 #[track_caller]
-fn faults<T: std::fmt::Debug>(result: Result<T>) -> [u64; 3] {
+pub fn faults<T: std::fmt::Debug>(result: Result<T>) -> [u64; 3] {
     let Err(Error::Audit(report)) = result else {
         panic!("{result:?}")
     };
@@ -149,40 +92,9 @@ fn faults<T: std::fmt::Debug>(result: Result<T>) -> [u64; 3] {
     ]
 }
 
-fn damaged<T: Pod>(mut item: Tagged<T>) -> Tagged<T> {
+pub fn damaged<T: Pod>(mut item: Tagged<T>) -> Tagged<T> {
     bytes_of_mut(&mut item)[size_of::<T>()] ^= 1;
     item
-}
-
-fn faults_planted_in_rounds_fail_the_run(device: &Device) -> Result<()> {
-    type Plant = fn(&mut [Tagged<u32>]);
-    let plants: [(Plant, [u64; 3]); 2] = [
-        (|items| items[0] = damaged(items[0]), [0, 0, 1]),
-        (
-            |items| items[1] = Tagged::new(items[0].id(), items[1].item()),
-            [1, 1, 0],
-        ),
-    ];
-    let device = &crate::unshared(device)?;
-    for (plant, expected) in plants {
-        let mut notes = device.zeros(200_000)?;
-        let options = Options {
-            timeout: Some(Duration::from_millis(2)),
-            ..crate::audited()
-        };
-        let ladder = Ladder {
-            notes: notes.cells(),
-            width: 2,
-        };
-        let mut run = device.prepare(InRounds(ladder), &[0, 1], options)?;
-        while run.progress().launches == 0 {
-            assert!(matches!(run.resume(), Err(Error::Stopped { .. })));
-        }
-        run.tamper(plant)?;
-        run.options.timeout = None;
-        assert_eq!(faults(run.resume()), expected);
-    }
-    Ok(())
 }
 
 fn faults_planted_in_a_service_fail_it(device: &Device) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use crate::{assert_usable, audited, is_panic_in, run_shapes, with_shapes};
 use std::time::Duration;
-use warpq::{Device, Error, InRounds, LaunchOptions, Options, Result};
+use warpq::{Device, Error, LaunchOptions, Options, Result};
 use warpq_tests::features::{Double, Laps};
 use warpq_tests::shapes::{Shape, Shapes};
 use warpq_tests::unruly::Unruly;
@@ -11,7 +11,7 @@ on_both! {
     a_panic_names_its_line,
     a_panic_frees_a_grid_barrier,
     a_panic_in_any_lane_ends_rounds,
-    a_careless_sweep_loses_nothing_silently,
+    a_careless_pull_step_loses_nothing_silently,
     a_panic_in_a_sequence_of_launches_is_reported,
     a_grid_barrier_stops_all_blocks_together,
     a_grid_that_cannot_fit_is_refused,
@@ -196,11 +196,11 @@ fn run_unruly(device: &Device, panic_at: u32, kept: u32) -> Result<u32> {
         ..Options::default()
     };
     device.run_with(
-        InRounds(Unruly {
+        Unruly {
             leaves: leaves.atomics(),
             panic_at,
             kept,
-        }),
+        },
         &[Unruly::ROOT],
         &options,
     )?;
@@ -217,13 +217,13 @@ fn a_panic_in_any_lane_ends_rounds(device: &Device) -> Result<()> {
     assert_usable(device)
 }
 
-fn a_careless_sweep_loses_nothing_silently(device: &Device) -> Result<()> {
+fn a_careless_pull_step_loses_nothing_silently(device: &Device) -> Result<()> {
     assert_eq!(
         run_unruly(device, Unruly::PANIC_STRIDE, Unruly::COUNTED)?,
         Unruly::COUNTED
     );
     let error = run_unruly(device, Unruly::PANIC_STRIDE, 100_000).unwrap_err();
-    assert!(error.to_string().contains("kept more"), "{error}");
+    assert!(error.to_string().contains("spawned more"), "{error}");
     assert_usable(device)
 }
 
@@ -231,16 +231,19 @@ fn a_panic_in_a_sequence_of_launches_is_reported(device: &Device) -> Result<()> 
     let mut word = device.buffer(&[1])?;
     let mut launch = |indices: [u32; 3]| {
         let word = word.atomics();
-        device.launch_each(
-            &indices.map(|index| Double { word, index }),
-            &LaunchOptions::default(),
-        )
+        let mut kernel =
+            device.prepare_kernel(Double { word, index: 0 }, LaunchOptions::default())?;
+        for index in indices {
+            kernel.set(Double { word, index })?;
+            kernel.enqueue()?;
+        }
+        kernel.wait()
     };
     launch([0; 3])?;
     for indices in [[1, 1, 0], [0, 1, 1]] {
         assert!(matches!(launch(indices), Err(Error::Panic { .. })));
     }
-    // The CPU makes no launch after a panic.
-    assert_eq!(word.to_vec()?, [crate::by_device(device, 32, 16)]);
+    // No launch runs after a panic.
+    assert_eq!(word.to_vec()?, [16]);
     assert_usable(device)
 }

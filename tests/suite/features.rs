@@ -4,8 +4,8 @@ use crate::by_device;
 use std::fmt::Debug;
 use std::iter::Sum;
 use warpq::bytemuck::bytes_of;
-use warpq::kernel::CompiledTask;
 use warpq::view::Number;
+use warpq::{Compiled, Task};
 use warpq::{Device, Error, LaunchOptions, List, Result};
 use warpq_tests::features::{Double, Fold, JoinUp, LookUpAndSort, Maths};
 use warpq_workloads::litmus;
@@ -31,7 +31,7 @@ fn atomics<T: Number + PartialOrd + Sum + Debug>(
     number: fn(i32) -> T,
 ) -> Result<()>
 where
-    for<'a> Fold<'a, T>: CompiledTask<Item = T>,
+    for<'a> Fold<'a, T>: Compiled + Task<Item = T>,
 {
     let mut items: Vec<T> = (-999..1500).step_by(2).map(number).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut items);
@@ -204,11 +204,10 @@ fn reused_memory_is_zeroed(device: &Device) -> Result<()> {
 /// Where an item is in local memory, the GPU copies it a byte at a time.
 #[test]
 fn large_items_stay_in_registers() {
-    use warpq::kernel::CompiledKernel;
     use warpq_tests::sizes::{Large, QueueSoak, SchedulerSoak};
     for ptx in [
-        QueueSoak::<Large, warpq::queue::Fifo>::ptx(),
-        SchedulerSoak::<Large>::audited(),
+        QueueSoak::<Large, warpq::queue::Fifo>::ptx(false),
+        SchedulerSoak::<Large>::ptx(true),
     ] {
         assert!(!ptx.text.unwrap().contains(".local"), "{}", ptx.entry);
     }

@@ -3,8 +3,9 @@
 mod on_gpu {
     use crate::{assert_usable, gpu_alone};
     use std::sync::LazyLock;
-    use warpq::kernel::{CompiledKernel, LAYOUT_COMMENT, Ptx, fingerprint};
-    use warpq::{Error, Kernel, Result, Warp};
+    use warpq::__private::kernel::Ptx;
+    use warpq::__private::protocol::{LAYOUT_COMMENT, fingerprint};
+    use warpq::{Compiled, Error, Kernel, Result, Warp};
     use warpq_tests::stacks::{Greedy, Table};
 
     /// Its PTX is another kernel's, or has the right fingerprint and a wrong instruction.
@@ -17,17 +18,21 @@ mod on_gpu {
     }
 
     // SAFETY: neither module can be loaded.
-    unsafe impl<const IS_STALE: bool> CompiledKernel for Impostor<IS_STALE> {
-        fn ptx() -> &'static Ptx {
+    unsafe impl<const IS_STALE: bool> Compiled for Impostor<IS_STALE> {
+        fn ptx(_: bool) -> &'static Ptx {
             static MODULES: LazyLock<[Ptx; 2]> = LazyLock::new(|| {
                 let comment = format!("{LAYOUT_COMMENT}{}\n", fingerprint::<Impostor<false>>());
-                let text = comment + &Greedy::ptx().text.unwrap().replace("ret;", "frobnicate;");
+                let text = comment
+                    + &Greedy::ptx(false)
+                        .text
+                        .unwrap()
+                        .replace("ret;", "frobnicate;");
                 [
                     Ptx {
                         text: Some(text.leak()),
-                        ..*Greedy::ptx()
+                        ..*Greedy::ptx(false)
                     },
-                    *Greedy::ptx(),
+                    *Greedy::ptx(false),
                 ]
             });
             &MODULES[usize::from(IS_STALE)]

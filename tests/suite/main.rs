@@ -29,12 +29,14 @@ macro_rules! on_both {
 
 mod audit;
 mod embedding;
+mod enqueue;
 mod failures;
 mod features;
 mod graphs;
 mod interop;
 mod loading;
 mod misuse;
+mod orders;
 mod queues;
 mod scheduler;
 mod soak;
@@ -89,7 +91,7 @@ fn with_shapes<R>(
     device: &Device,
     seeds: &[(u32, u32)],
     options: Options,
-    test: impl FnOnce(Run<Shapes<'_>>) -> Result<R>,
+    test: impl FnOnce(Run<'_, Shapes<'_>>) -> Result<R>,
 ) -> Result<R> {
     let table = device.buffer(&[7])?;
     let seeds: Vec<_> = seeds

@@ -2,8 +2,8 @@
 
 use crate::{assert_usable, by_device, gpu_alone, unshared};
 use std::time::Duration;
-use warpq::{Device, Error, InRounds, LaunchOptions, Options, Queue, Result, StopReason};
-use warpq_tests::misuse::{Barriers, CountFragile, Disagree, Diverge, LongSweeps, Miscount};
+use warpq::{Device, Error, LaunchOptions, Options, Queue, Result, StopReason};
+use warpq_tests::misuse::{Barriers, CountFragile, Disagree, Diverge, LongPull, Miscount};
 
 on_both! {
     a_timeout_ends_a_kernel_whose_blocks_leave_the_barrier,
@@ -11,8 +11,8 @@ on_both! {
     leaving_the_grid_barrier_early_is_an_error,
     each_block_must_finish_once,
     the_block_barrier_can_be_reached_from_branches,
-    sweeps_that_fit_no_pile_stop_and_resume,
-    a_panic_in_a_merge_on_the_host_is_an_error,
+    pull_steps_that_fit_no_frontier_stop_and_resume,
+    a_panic_in_the_last_merge_is_an_error,
 }
 
 /// The barriers that each warp passed.
@@ -73,7 +73,10 @@ fn each_block_must_finish_once(device: &Device) -> Result<()> {
         let result = device.launch(Miscount(times));
         assert!(matches!(result, Err(Error::BrokenBarrier)), "{result:?}");
     }
-    device.launch_each(&[Miscount(1); 2], &LaunchOptions::default())
+    let mut kernel = device.prepare_kernel(Miscount(1), LaunchOptions::default())?;
+    kernel.enqueue()?;
+    kernel.enqueue()?;
+    kernel.wait()
 }
 
 /// The lanes that got through.
@@ -98,41 +101,40 @@ fn the_block_barrier_can_be_reached_from_branches(device: &Device) -> Result<()>
 /// Only the entry point's own barrier, which all threads reach together, may be the aligned instruction.
 #[test]
 fn a_kernels_block_barriers_are_not_aligned() {
-    use warpq::kernel::CompiledKernel;
-    let words = Vec::from_iter(Diverge::ptx().text.unwrap().split_whitespace());
+    use warpq::Compiled;
+    let words = Vec::from_iter(Diverge::ptx(false).text.unwrap().split_whitespace());
     let count = |start: &str| words.iter().filter(|word| word.starts_with(start)).count();
     assert_eq!(count("bar.sync") + count("bar.red"), 1);
     assert!(count("barrier.red.or.pred") > 1);
 }
 
-fn sweeps_that_fit_no_pile_stop_and_resume(device: &Device) -> Result<()> {
+fn pull_steps_that_fit_no_frontier_stop_and_resume(device: &Device) -> Result<()> {
     let device = &unshared(device)?;
-    let (mut swept, sweeps) = (device.zeros(1)?, by_device(device, 50_000, 20_000));
+    let (mut steps_done, steps) = (device.zeros(1)?, by_device(device, 50_000, 20_000));
     let options = Options {
         timeout: Some(Duration::from_millis(2)),
         ..Options::default()
     };
-    let task = LongSweeps {
-        swept: swept.atomics(),
-        sweeps,
-        diverges: 0,
+    let task = LongPull {
+        steps_done: steps_done.atomics(),
+        steps,
+        diverges: false,
     };
-    let mut run = device.prepare(InRounds(task), &[0], options)?;
+    let mut run = device.prepare(task, &[0], options)?;
     while let Err(error) = run.resume() {
         assert!(matches!(error, Error::Stopped { .. }), "{error}");
     }
     assert!(run.progress().launches > 1);
     drop(run);
-    assert_eq!(swept.to_vec()?, [sweeps]);
+    assert_eq!(steps_done.to_vec()?, [steps]);
     Ok(())
 }
 
-fn a_panic_in_a_merge_on_the_host_is_an_error(device: &Device) -> Result<()> {
-    let error = device.run(CountFragile, &[1]).unwrap_err();
-    assert!(
-        matches!(&error, Error::Panic { message: Some(text), .. } if text == "merged on the host"),
-        "{error}"
-    );
+fn a_panic_in_the_last_merge_is_an_error(device: &Device) -> Result<()> {
+    let mut run = device.prepare(CountFragile, &[1], Options::default())?;
+    assert!(matches!(run.resume(), Err(Error::Stopped { .. })));
+    let error = run.resume().unwrap_err();
+    assert!(crate::is_panic_in(&error, "misuse.rs"), "{error}");
     assert_usable(device)
 }
 
@@ -160,13 +162,13 @@ mod on_gpu {
             assert!(matches!(result, Err(Error::Diverged)), "{result:?}");
             assert_eq!(queue.count()?, 0);
         }
-        let mut swept = device.zeros(1)?;
-        let task = LongSweeps {
-            swept: swept.atomics(),
-            sweeps: 5,
-            diverges: 1,
+        let mut steps_done = device.zeros(1)?;
+        let task = LongPull {
+            steps_done: steps_done.atomics(),
+            steps: 5,
+            diverges: true,
         };
-        let result = device.run(InRounds(task), &[0]);
+        let result = device.run(task, &[0]);
         assert!(matches!(result, Err(Error::Diverged)), "{result:?}");
         assert_usable(&device)
     }

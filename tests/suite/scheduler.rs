@@ -1,7 +1,7 @@
 //! Exact termination, with any shape of work and any grid.
 
 use crate::{audited, by_device, run_shapes};
-use warpq::kernel::CompiledTask;
+use warpq::{Compiled, Task};
 use warpq::{Device, Options, Result, Total};
 use warpq_tests::shapes::{Shape, Shapes};
 use warpq_tests::sizes::Bytes;
@@ -16,11 +16,14 @@ on_both! {
     any_grid_and_capacity_will_do,
     memory_follows_the_live_items,
     one_deep_stack_grows_the_queue,
-    items_of_1_byte: whole_items::<1>,
-    items_of_4_bytes: whole_items::<4>,
-    items_of_12_bytes: whole_items::<12>,
-    items_of_24_bytes: whole_items::<24>,
-    items_of_128_bytes: whole_items::<128>,
+    items_of_1_byte: whole_items::<1, 0>,
+    items_of_4_bytes: whole_items::<4, 0>,
+    items_of_12_bytes: whole_items::<12, 0>,
+    items_of_24_bytes: whole_items::<24, 0>,
+    items_of_128_bytes: whole_items::<128, 0>,
+    items_of_40_bytes_by_priority: whole_items::<40, 2>,
+    items_of_256_bytes_breadth_first: whole_items::<256, 1>,
+    items_of_256_bytes_by_priority: whole_items::<256, 2>,
 }
 
 /// Panics unless the seeds have so many leaves and items, with and without the audit.
@@ -146,11 +149,11 @@ fn one_deep_stack_grows_the_queue(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn whole_items<const N: usize>(device: &Device) -> Result<()>
+fn whole_items<const N: usize, const O: usize>(device: &Device) -> Result<()>
 where
-    Bytes<N>: CompiledTask<Item = [u8; N], Output = Total<u64>>,
+    Bytes<N, O>: Compiled + Task<Item = [u8; N], Output = Total<u64>>,
 {
-    let height = by_device(device, 14, 9);
+    let height = by_device(device, if O == 0 { 14 } else { 12 }, 9);
     for audit in [false, true] {
         let options = Options {
             audit,
@@ -159,7 +162,7 @@ where
         };
         assert_eq!(
             device
-                .run_with(Bytes::<N>, &[Bytes::<N>::item(height)], &options)?
+                .run_with(Bytes::<N, O>, &[Bytes::<N, O>::item(height)], &options)?
                 .output
                 .0,
             3_u64.pow(height.into())

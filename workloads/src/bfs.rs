@@ -14,7 +14,7 @@
 //! ```
 
 use crate::device_graph::{GraphView, Query};
-use warpq::{Buffer, InRounds, Options, Result};
+use warpq::{Buffer, Children, Options, Result};
 use warpq_kernels::bfs::{self as kernel, Parents, Visited};
 use warpq_kernels::graph::{ALL, Csr, EachArc};
 
@@ -57,15 +57,16 @@ impl<'a> Bfs<'a> {
             backward,
             source,
             depths: self.depths.atomics(),
-            // SAFETY: the task is only run in rounds.
+            // SAFETY: only the scheduler calls the pull steps.
             visited: unsafe { Visited::new(self.visited.cells()) },
         };
-        let report = self
-            .graph
-            .device
-            .run_with(InRounds(task), &[task.seed()], options)?;
+        let seeds = Children {
+            parent: kernel::Bfs::RESET,
+            indices: 0..self.graph.forward.vertices(),
+        };
+        let report = self.graph.device.run_with(task, seeds.clone(), options)?;
         self.source = Some(source);
-        Ok(report.into())
+        Ok(Query::of_search(report, seeds.indices.end))
     }
 
     /// The depths of the last search, or [`UNREACHED`]. They are partial if that search failed.

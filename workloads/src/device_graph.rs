@@ -41,6 +41,14 @@ pub struct Query {
     pub audit: Option<AuditReport>,
 }
 
+impl Query {
+    /// That of a search whose `seeds` only reset its vertices, and so are not counted.
+    pub(crate) fn of_search(mut report: Report<()>, seeds: u32) -> Self {
+        report.totals.items -= u64::from(seeds);
+        report.into()
+    }
+}
+
 impl From<Report<()>> for Query {
     fn from(report: Report<()>) -> Self {
         Self {

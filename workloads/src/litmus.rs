@@ -1,8 +1,8 @@
 //! Experiments on a device's memory model.
 
 use std::time::Duration;
-use warpq::kernel::CompiledKernel;
 use warpq::{Buffer, Device, EventLog, LaunchOptions, Result};
+use warpq::{Compiled, Kernel};
 use warpq_kernels::litmus::{
     Event, LastBlock, Lock, Logging, Message, Neighbours, RacingStores, Score, SharedWrite, barrier,
 };
@@ -128,15 +128,15 @@ struct Lab<'a> {
 }
 
 impl Lab<'_> {
-    fn warps<K: CompiledKernel>(&self) -> Result<usize> {
+    fn warps<K: Kernel + Compiled>(&self) -> Result<usize> {
         Ok(self.device.grid::<K>(self.options)?.warps() as usize)
     }
 
-    fn lanes<K: CompiledKernel>(&self) -> Result<usize> {
+    fn lanes<K: Kernel + Compiled>(&self) -> Result<usize> {
         Ok(self.warps::<K>()? * self.device.info().shape.lanes as usize)
     }
 
-    fn launch<K: CompiledKernel>(&self, kernel: K) -> Result<()> {
+    fn launch<K: Kernel + Compiled>(&self, kernel: K) -> Result<()> {
         self.warps::<K>()?;
         let ((), time) = self
             .device

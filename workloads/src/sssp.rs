@@ -4,9 +4,8 @@ use crate::device_graph::{GraphView, Query};
 use crate::graph::reference::Distances;
 use crate::graph::{Graph, Weights};
 use warpq::bytemuck::Pod;
-use warpq::rounds::CompiledOrdered;
-use warpq::{Buffer, Device, Error, InRounds, Options, Result, View};
-use warpq_kernels::sssp::{self as kernel, Distance, Reach};
+use warpq::{Buffer, Children, Compiled, Device, Error, Options, Result, View};
+use warpq_kernels::sssp::{self as kernel, Distance};
 
 /// A weight for each arc, on a device.
 pub enum DeviceWeights {
@@ -200,8 +199,12 @@ impl Launch<'_> {
         distances: &mut Buffer<D>,
     ) -> Result<(Query, bool)>
     where
-        for<'a> kernel::Sssp<'a, D, W>: CompiledOrdered<Item = Reach<D>>,
+        for<'a> kernel::Sssp<'a, D, W>: Compiled,
     {
+        let seeds = Children {
+            parent: kernel::Sssp::<D, W>::RESET,
+            indices: 0..distances.len() as u32,
+        };
         let task = kernel::Sssp {
             graph: self.graph.forward,
             weights,
@@ -212,10 +215,10 @@ impl Launch<'_> {
         let report = self
             .graph
             .device
-            .run_with(InRounds(task), &[task.seed()], self.options)?;
+            .run_with(task, seeds.clone(), self.options)?;
         let was_never_far = distances.read(self.graph.vertex_count(), 1)?[0] == D::UNREACHED;
         Ok((
-            report.into(),
+            Query::of_search(report, seeds.indices.end),
             was_never_far || !distances.to_vec()?.contains(&D::TOO_FAR),
         ))
     }

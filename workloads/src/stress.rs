@@ -4,11 +4,11 @@
 
 use std::marker::PhantomData;
 use std::time::Duration;
-use warpq::kernel::{CompiledKernel, CompiledTask};
 use warpq::queue::{Fifo, Kind, Locked, Sharded, TryFifo};
 use warpq::{
     AuditLog, AuditReport, Buffer, Device, Error, Grid, LaunchOptions, Options, Queue, Result,
 };
+use warpq::{Compiled, Kernel, Task};
 use warpq_kernels::stress::{
     Forms, Injection, QueueStress, SchedulerStress, Standard, Token, Workload,
 };
@@ -163,7 +163,7 @@ impl<Q> Rig<'_, Q> {
 
 impl<T: Token, K: Forms> Rig<'_, Queue<T, K>> {
     /// Launches the stress kernel, in the compiled form that `wrap` gives it.
-    pub fn launch<'a, C: CompiledKernel>(
+    pub fn launch<'a, C: Kernel + Compiled>(
         &'a mut self,
         wrap: impl FnOnce(QueueStress<'a, T, K>) -> C,
     ) -> Result<(Duration, Grid)> {
@@ -194,7 +194,7 @@ impl<T: Token, K: Forms> Rig<'_, Queue<T, K>> {
 
 impl Rig<'_, ()> {
     /// Runs the stress task, in the compiled form that `wrap` gives it.
-    pub fn run<'a, T: Token, C: CompiledTask<Item = T>>(
+    pub fn run<'a, T: Token, C: Compiled + Task<Item = T>>(
         &'a mut self,
         wrap: impl FnOnce(SchedulerStress<'a, T>) -> C,
     ) -> Result<(Duration, Grid)> {

@@ -12,7 +12,7 @@ const CHART: &str = "docs/results/chart.svg";
 const PANEL_WIDTH: usize = 440;
 const PANEL_HEIGHT: usize = 112;
 const LABEL_WIDTH: usize = 140;
-const LONGEST_BAR: f64 = 230.0;
+const MAX_BAR: f64 = 230.0;
 /// The nodes of the tree T1XL, in billions.
 const T1XL_NODES: f64 = 1.635_119_272;
 
@@ -118,7 +118,7 @@ fn draw() -> Result<String> {
 fn draw_panel(place: usize, Panel { title, unit, bars }: &Panel) -> String {
     let greatest = bars.iter().map(|bar| bar.2).fold(0.0, f64::max);
     let draw_bar = |(row, (label, colour, value)): (usize, &(&str, &str, f64))| {
-        let (top, length) = (36 + 22 * row, LONGEST_BAR * value / greatest);
+        let (top, length) = (36 + 22 * row, MAX_BAR * value / greatest);
         let (baseline, end) = (top + 13, LABEL_WIDTH as f64 + length + 6.0);
         let decimals = (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize;
         format!(

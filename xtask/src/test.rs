@@ -15,7 +15,8 @@ const KERNEL_PACKAGES: [&str; 4] = [
 ];
 
 /// The examples that also run on the CPU.
-const CPU_EXAMPLES: [&str; 4] = [
+const CPU_EXAMPLES: [&str; 5] = [
+    "example-pagerank",
     "example-sum",
     "example-knapsack",
     "example-own-kernel",

@@ -91,13 +91,18 @@ fn the_types_rule_out_misuse() {
     }";
     let in_rounds = |statement: &str| {
         format!(
-            "#[warpq::rounds] pub struct Steps; impl warpq::Ordered for Steps {{
+            "#[warpq::task] pub struct Steps; impl warpq::Task for Steps {{
                 type Item = u32;
-                fn priority(&self, _: u32) -> f32 {{ 0.0 }}
-                fn indices(&self, _: u32) -> core::ops::Range<u32> {{ 0..0 }}
-                fn child(&self, _: u32, index: u32) -> u32 {{ index }}
-                fn run(&self, _: u32) -> bool {{ false }}
-                fn start(&self, warp: impl warpq::Warp) {{ {statement}; }}
+                type Output = ();
+                const ORDER: warpq::Order = warpq::Order::BreadthFirst;
+                fn run(&self, _: u32, _: &mut impl warpq::Context<Self>) {{}}
+                fn pull(&self) -> Option<impl warpq::Pull<u32>> {{ Some(*self) }}
+            }}
+            impl warpq::Pull<u32> for Steps {{
+                fn costs(&self) -> warpq::PullCosts {{ Default::default() }}
+                fn begin(&self, warp: impl warpq::Warp, _: f32) {{ {statement}; }}
+                fn step(&self, _: impl warpq::Warp, _: f32, _: u32) -> (u32, u32) {{ (0, 0) }}
+                fn end(&self, _: impl warpq::Warp, _: f32, _: u32, _: impl FnMut(u32, core::ops::Range<u32>)) {{}}
             }}"
         )
     };

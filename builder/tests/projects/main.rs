@@ -26,11 +26,11 @@ impl warpq::Task for Answer {
 
 /// Prints the CPU's answer, and then the PTX.
 const MAIN: &str = r#"
-use warpq::kernel::CompiledTask;
+use warpq::Compiled;
 
 fn main() {
     let answer = warpq::Device::cpu().run(tasks::Answer, &[0]).unwrap().output.0;
-    println!("{answer}\n{}", tasks::Answer::plain().text.unwrap_or("no PTX"));
+    println!("{answer}\n{}", tasks::Answer::ptx(false).text.unwrap_or("no PTX"));
 }
 "#;
 

@@ -1,49 +1,18 @@
 //! The functions that CUDA C++ links against. `warpq.cuh` wraps them.
 
-use crate::{Descriptor, with_wire};
+use crate::{Descriptor, with_item_type};
 use core::ffi::c_void;
+use warpq::__private::audit::Mode;
+use warpq::__private::platform::cuda;
 use warpq::Warp;
-use warpq::audit::{Ledger, Tagged};
 use warpq::bytemuck::Pod;
-use warpq::platform::{Interrupted, cuda};
+use warpq::platform::Interrupted;
 use warpq::queue::{Next, Port, QueueView, TryFifo, Worklist};
 
 /// In a result: this lane's item was pushed, or it was given one.
 pub const WARPQ_MOVED: u32 = 1;
 /// In a result, on all lanes: the work has ended or the queue was stopped. Return from the kernel.
 pub const WARPQ_LEAVE: u32 = 2;
-
-/// An item as it travels.
-trait Wire: Pod {
-    type Item: Pod;
-    fn pack(ledger: &Ledger<'_>, item: Self::Item) -> Self;
-    fn unpack(self, ledger: &Ledger<'_>) -> Self::Item;
-}
-
-impl<const N: usize> Wire for [u32; N] {
-    type Item = Self;
-
-    fn pack(_: &Ledger<'_>, item: Self) -> Self {
-        item
-    }
-
-    fn unpack(self, _: &Ledger<'_>) -> Self {
-        self
-    }
-}
-
-impl<T: Pod> Wire for Tagged<T> {
-    type Item = T;
-
-    fn pack(ledger: &Ledger<'_>, item: T) -> Self {
-        ledger.tag(item)
-    }
-
-    fn unpack(self, ledger: &Ledger<'_>) -> T {
-        ledger.consume(self.id(), self.is_whole());
-        self.item()
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Call {
@@ -56,20 +25,23 @@ enum Call {
 /// # Safety
 /// `item` points to an item of the queue, aligned to 4.
 #[inline(always)]
-unsafe fn call_as<T: Wire, W: Warp>(
+unsafe fn call_as<T: Pod, M: Mode, W: Warp>(
     warp: W,
     queue: &'static Descriptor,
-    mut port: Port<'static, T, TryFifo, W>,
+    mut port: Port<'static, M::Stored<T>, TryFifo, W>,
     call: Call,
-    item: *mut T::Item,
+    item: *mut T,
     takes_part: bool,
-) -> (Port<'static, T, TryFifo, W>, u32) {
+) -> (Port<'static, M::Stored<T>, TryFifo, W>, u32) {
     // SAFETY: the caller's promise.
-    let make = || T::pack(&queue.ledger, unsafe { item.read() });
-    let give = |popped: Option<T>| {
+    let make = || M::store(unsafe { item.read() }, || queue.ledger.next_id());
+    let give = |popped: Option<M::Stored<T>>| {
+        if let Some(tagged) = popped.and_then(M::tagged::<T>) {
+            queue.ledger.consume(tagged.id(), tagged.is_whole());
+        }
         popped
             // SAFETY: the caller's promise.
-            .map(|popped| unsafe { item.write(popped.unpack(&queue.ledger)) })
+            .map(|popped| unsafe { item.write(M::item(popped)) })
             .is_some()
     };
     let moved = match call {
@@ -121,10 +93,12 @@ unsafe fn dispatch(
     unsafe {
         let queue = &*queue.cast::<Descriptor>();
         let warp = cuda::foreign(queue.launch);
-        with_wire!(queue.item_words, queue.is_audited != 0, |T| {
-            let mut port = QueueView::<T, TryFifo>::from_raw(queue.queue).attach(warp);
+        with_item_type!(queue.item_words, queue.is_audited != 0, |T, M| {
+            let mut port =
+                QueueView::<<M as Mode>::Stored<T>, TryFifo>::from_raw(queue.queue).attach(warp);
             *port.memory() = [*memory & 1 != 0, *memory & 2 != 0];
-            let (mut port, result) = call_as(warp, queue, port, call, item.cast(), takes_part);
+            let (mut port, result) =
+                call_as::<T, M, _>(warp, queue, port, call, item.cast(), takes_part);
             *memory = u32::from(port.memory()[0]) | u32::from(port.memory()[1]) << 1;
             result
         })

@@ -4,10 +4,10 @@
 #[cfg(target_os = "cuda")]
 mod exports;
 
+use warpq::__private::platform::Launch;
+use warpq::__private::queue::RawQueue;
 use warpq::Atomics;
 use warpq::audit::Ledger;
-use warpq::platform::Launch;
-use warpq::queue::RawQueue;
 
 /// A queue as the device functions find it, in device memory.
 #[derive(Clone, Copy)]
@@ -27,18 +27,39 @@ pub struct Descriptor {
     pub is_audited: u32,
 }
 
-/// Evaluates `$body` with `$wire` as the type in which items of so many `$words` travel.
+/// Evaluates `$body` with `$item` as the type of items of so many `$words`, and `$mode` as the audit's mode.
 #[macro_export]
-macro_rules! with_wire {
-    ($words:expr, $is_audited:expr, |$wire:ident| $body:expr) => {
-        $crate::with_wire!(@ ($words, $is_audited), $wire, $body, 1 2 4)
+macro_rules! with_item_type {
+    ($words:expr, $is_audited:expr, |$item:ident, $mode:ident| $body:expr) => {
+        match $is_audited {
+            false => {
+                type $mode = ::warpq::__private::audit::Plain;
+                $crate::with_item_type!($words, |$item| $body)
+            }
+            true => {
+                type $mode = ::warpq::__private::audit::Instrumented;
+                $crate::with_item_type!($words, |$item| $body)
+            }
+        }
     };
-    (@ $choice:expr, $wire:ident, $body:expr, $($len:literal)+) => {
-        match $choice {
-            $(($len, false) => { type $wire = [u32; $len]; $body })+
-            $(($len, true) => { type $wire = ::warpq::audit::Tagged<[u32; $len]>; $body })+
-            (_, false) => { type $wire = [u32; 8]; $body }
-            (_, true) => { type $wire = ::warpq::audit::Tagged<[u32; 8]>; $body }
+    ($words:expr, |$item:ident| $body:expr) => {
+        match $words {
+            1 => {
+                type $item = [u32; 1];
+                $body
+            }
+            2 => {
+                type $item = [u32; 2];
+                $body
+            }
+            4 => {
+                type $item = [u32; 4];
+                $body
+            }
+            _ => {
+                type $item = [u32; 8];
+                $body
+            }
         }
     };
 }

@@ -1,19 +1,17 @@
 //! A GPU, through the CUDA driver.
 
-use super::caller::CallerState;
-use super::gpu_allocator::Allocation;
-use super::gpu_memory::{GpuMemory, Mapped};
-use super::gpu_modules::{Function, Modules, Needs};
-use super::{Tray, driver};
-use crate::error::catch_panic;
+use super::caller::{CallerState, refuse_capture};
+use super::driver;
+use super::gpu_memory::GpuMemory;
+use super::gpu_modules::{Function, Modules};
+use crate::engine::KernelDescription;
+use crate::lock;
 use crate::{DeviceInfo, Error, GpuInfo, Grid, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, result};
 use std::any::Any;
-use std::sync::Arc;
-use warpq_core::Kernel;
-use warpq_core::kernel::{Arguments, Errands, Parcel, Ptx, Receipt, fingerprint};
-use warpq_core::platform::{Flags, Launch, Shape};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use warpq_core::platform::{Launch, Shape};
 
 /// The handle that stands for a stream of the calling thread's own.
 pub const PER_THREAD_STREAM: sys::CUstream = std::ptr::without_provenance_mut(2);
@@ -22,9 +20,10 @@ const OLDEST_CARD: i32 = 7;
 
 pub struct Gpu {
     pub memory: GpuMemory,
-    tray: Mapped<Tray>,
     modules: Modules,
     pub stream: Arc<CudaStream>,
+    /// The other streams whose memory this device has been lent.
+    lenders: Mutex<Vec<Weak<CudaStream>>>,
     /// What keeps a borrowed stream alive.
     _stream_owner: Box<dyn Any + Send + Sync>,
     /// Set when the GPU is dropped, and dropped last: cudarc's destructors make their context current.
@@ -84,9 +83,9 @@ impl Gpu {
         }
         let gpu = Self {
             memory: GpuMemory::new(stream.clone())?,
-            tray: Mapped::new(context.clone(), 1)?,
             modules: Modules::new(context)?,
             stream,
+            lenders: Mutex::default(),
             _stream_owner: owner,
             closing: None,
         };
@@ -122,124 +121,67 @@ impl Gpu {
         })
     }
 
-    /// The loaded entry point of `K`. The context is current.
-    pub fn function<K: Kernel>(&self, ptx: &'static Ptx) -> Result<Arc<Function>> {
-        self.modules.load(ptx, || {
-            catch_panic(|| Needs {
-                fingerprint: const { fingerprint::<K>() },
-                parameter_bytes: size_of::<Arguments<K>>(),
-                block_bytes: K::block_bytes(Shape::CUDA),
-                local_bytes: K::local_bytes(Shape::CUDA),
-                registers: K::MOST_REGISTERS,
-            })
-        })
+    /// The kernel's loaded entry point. The context is current.
+    pub fn function(&self, kernel: &KernelDescription) -> Result<Arc<Function>> {
+        self.modules.load(kernel)
     }
 
-    pub fn tray(&self) -> &Tray {
-        &self.tray.as_ref()[0]
+    /// Loads the kernel, and gives each thread the stack that it needs if recursion may take so many bytes. They
+    /// stay so until the guard is dropped. The context is current.
+    pub fn reserve_stacks(
+        &self,
+        kernel: &KernelDescription,
+        recursion: Option<usize>,
+    ) -> Result<Option<MutexGuard<'static, usize>>> {
+        self.memory
+            .prepare_launch(self.function(kernel)?.stack_bytes(recursion))
     }
 
-    /// Launches the kernels one after another on one state, and waits for the end. There is no receipt if a
-    /// lane panicked. Recursion gets `stack_bytes` in each thread.
+    /// Puts a launch on the stream, or in the graph that the stream is capturing. The context is current.
     ///
     /// # Safety
-    /// `ptx` is that of `K`, and `launch` and `kernels` point into memory that this GPU reaches. The state
-    /// starts at its signals, and has `state_bytes` in two or more whole parcels.
-    pub unsafe fn run<K: Kernel>(
-        &self,
-        kernels: &[K],
-        ptx: &'static Ptx,
-        launch: Launch,
-        state_bytes: usize,
-        grid: Grid,
-        stack_bytes: usize,
-    ) -> Result<Option<Receipt>> {
-        let function = self.function::<K>(ptx)?;
-        let stacks = self
-            .memory
-            .prepare_launch(function.stack_bytes(stack_bytes))?;
-        // The next launch like this one will want it zeroed.
-        let spare = self.memory.allocator.allocate(state_bytes, false)?;
-        let receipt = &self.tray().receipt;
-        receipt.write(bytemuck::bytes_of(&Receipt::new(
-            Flags::PANICKED,
-            Parcel::default(),
-        )));
-        let errands = Errands {
-            receipt: receipt.address(),
-            spare: spare.as_ref().map_or(0, |spare| spare.address) as *mut Parcel,
-            spare_parcels: spare
-                .as_ref()
-                .map_or(0, |spare| spare.bytes / size_of::<Parcel>())
-                as u32,
-            stack_bytes: stack_bytes.try_into().unwrap_or(u32::MAX),
-        };
-        // Only the last launch's receipt counts.
-        let unread = Errands {
-            receipt: self.tray().unread_receipt.address(),
-            spare_parcels: 0,
-            ..errands
-        };
-        let launched =
-            kernels
-                .iter()
-                .zip((0..kernels.len()).rev())
-                .try_for_each(|(&kernel, later)| {
-                    let errands = if later == 0 { errands } else { unread };
-                    // SAFETY: the caller's promise, and nothing else uses the receipts or the spare memory.
-                    unsafe {
-                        self.launch(
-                            &function,
-                            Arguments {
-                                launch,
-                                errands,
-                                kernel,
-                            },
-                            grid,
-                        )
-                    }
-                });
-        drop(stacks);
-        // What was launched has to be waited for, whatever else failed.
-        let ended = self.memory.wait().and(launched);
-        if let Some(spare) = spare {
-            // SAFETY: only that launch used it.
-            unsafe {
-                self.memory.allocator.free(Allocation {
-                    is_zero: ended.is_ok(),
-                    ..spare
-                })
-            };
-        }
-        ended?;
-        Ok(Some(receipt.read()).filter(|receipt: &Receipt| !receipt.flags.has(Flags::PANICKED)))
-    }
-
-    /// # Safety
-    /// `function` is that of `K`, and `arguments` are valid on this GPU.
-    unsafe fn launch<K: Kernel>(
+    /// `arguments` are the bytes of the kernel that `function` was loaded for. They and `launch` are valid on this
+    /// GPU until the launch ends, and the threads' stacks are large enough.
+    pub unsafe fn launch(
         &self,
         function: &Function,
-        mut arguments: Arguments<K>,
+        mut launch: Launch,
+        arguments: *const u8,
         grid: Grid,
     ) -> Result<()> {
-        let stream = self.memory.operate()?;
-        let launch = if K::COOPERATIVE {
-            result::launch_cooperative_kernel
-        } else {
-            result::launch_kernel
+        let submit = match function.is_cooperative {
+            true => result::launch_cooperative_kernel,
+            false => result::launch_kernel,
         };
-        // SAFETY: the entry point takes this one parameter, and the caller waits for its end.
+        // SAFETY: the caller's promise, and every entry point takes these two parameters.
         unsafe {
-            launch(
+            submit(
                 function.handle(),
                 (grid.blocks, 1, 1),
                 (grid.warps_per_block * Shape::CUDA.lanes, 1, 1),
                 function.shared_bytes(grid.warps_per_block),
-                stream,
-                &mut [(&raw mut arguments).cast()],
+                self.stream.cu_stream(),
+                &mut [(&raw mut launch).cast(), arguments.cast_mut().cast()],
             )?;
         }
         Ok(())
+    }
+
+    /// Notes that memory which is used and freed on `stream` has been lent to this device.
+    pub fn add_lender(&self, stream: &Arc<CudaStream>) {
+        let mut lenders = lock(&self.lenders);
+        lenders.retain(|known| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(stream));
+        lenders.push(Arc::downgrade(stream));
+    }
+
+    /// Makes those streams wait for what is on this one, so that they cannot free memory under a kernel. One that
+    /// is being captured runs nothing. The context is current.
+    pub fn hold_lenders(&self) -> Result<()> {
+        let lenders = lock(&self.lenders);
+        let mut running = lenders
+            .iter()
+            .filter_map(Weak::upgrade)
+            .filter(|lender| refuse_capture(lender).is_ok());
+        Ok(running.try_for_each(|lender| lender.join(&self.stream))?)
     }
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 /// The freed memory that is kept for the next run.
 const KEPT_BYTES: usize = 1 << 30;
 /// The freed allocations that are kept whole.
-const KEPT_ALLOCATIONS: usize = 8;
+const KEPT_ALLOCATIONS: usize = 12;
 
 /// Allocates in stream order where the driver can, since a plain free waits for every kernel.
 ///

@@ -5,7 +5,7 @@ use super::{
     caller::{CallerState, refuse_capture},
     gpu_allocator::{Allocation, Allocator},
     gpu_stack::Stacks,
-    stopwatch::Stopwatch,
+    timer::Timer,
 };
 use crate::{Error, Result};
 use cudarc::driver::{CudaContext, CudaStream, result, sys};
@@ -18,7 +18,7 @@ pub struct GpuMemory {
     stream: Arc<CudaStream>,
     pub allocator: Allocator,
     pub stacks: Stacks,
-    pub stopwatch: Stopwatch,
+    pub timer: Timer,
 }
 
 impl GpuMemory {
@@ -26,7 +26,7 @@ impl GpuMemory {
         Ok(Self {
             allocator: Allocator::new(stream.clone())?,
             stacks: Stacks::new(stream.context().clone())?,
-            stopwatch: Stopwatch::new(stream.clone()),
+            timer: Timer::new(stream.clone()),
             stream,
         })
     }
@@ -34,13 +34,13 @@ impl GpuMemory {
     /// The stream, for an operation that counts as the device's time.
     pub fn operate(&self) -> Result<sys::CUstream> {
         refuse_capture(&self.stream)?;
-        self.stopwatch.before_operation()?;
+        self.timer.before_operation()?;
         Ok(self.stream.cu_stream())
     }
 
     /// Waits for all that is on the stream.
     pub fn wait(&self) -> Result<()> {
-        self.stopwatch.wait()
+        self.timer.wait()
     }
 
     /// Gives back all memory that is kept for the next run.
@@ -51,7 +51,7 @@ impl GpuMemory {
 
     /// Checks that a kernel can be launched now, and reserves stacks of so many `bytes` for it, as
     /// [`Stacks::reserve`] does. It gives up freed memory for them if need be.
-    pub fn prepare_launch(&self, bytes: usize) -> Result<Option<MutexGuard<'static, ()>>> {
+    pub fn prepare_launch(&self, bytes: usize) -> Result<Option<MutexGuard<'static, usize>>> {
         refuse_capture(&self.stream)?;
         match self.stacks.reserve(bytes) {
             Err(Error::OutOfMemory { .. }) => self.trim().and_then(|()| self.stacks.reserve(bytes)),
@@ -66,13 +66,13 @@ impl Memory for GpuMemory {
         Ok(allocation.map(|allocation| (allocation.address as *mut u8, allocation.is_zero)))
     }
 
-    unsafe fn free(&self, start: *mut u8, bytes: usize) {
+    unsafe fn free(&self, start: *mut u8, bytes: usize, is_zero: bool) {
         // SAFETY: the caller's promise.
         unsafe {
             self.allocator.free(Allocation {
                 address: start as u64,
                 bytes,
-                is_zero: false,
+                is_zero,
             })
         };
     }

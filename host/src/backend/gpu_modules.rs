@@ -2,6 +2,7 @@
 //! when it loads it.
 
 use super::caller::CallerState;
+use crate::engine::KernelDescription;
 use crate::{Error, Result, lock};
 use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute::*, CUjit_option::*};
 use cudarc::driver::{CudaContext, result};
@@ -9,34 +10,26 @@ use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::{Arc, Mutex};
-use warpq_core::kernel::{LAYOUT_COMMENT, Ptx};
-use warpq_core::platform::{SHARED_HEADER_BYTES, Shape};
+use warpq_core::platform::{Launch, SHARED_HEADER_BYTES, Shape};
+use warpq_core::protocol::LAYOUT_COMMENT;
 
 /// The stack that recursion may take in each thread, unless the options say otherwise.
 pub const DEFAULT_STACK_BYTES: usize = 16 << 10;
 /// The most bytes of parameters that a kernel can have.
 const MAX_PARAMETER_BYTES: usize = 4096;
+/// A scheduler that has more local memory than this under its register limit is compiled with the next of
+/// [`HIGHER_REGISTER_LIMITS`]. On an H100, smaller spills cost less than the warps that the limit lets run.
+const TOLERATED_SPILL_BYTES: usize = 128;
+const HIGHER_REGISTER_LIMITS: [u32; 3] = [80, 128, 255];
 /// What `warpq-build` writes in a module that recurses, before the stack that it needs beyond the limit.
 const RECURSION_COMMENT: &str = "// warpq recursion ";
-
-/// What a kernel needs of its PTX and of the card.
-pub struct Needs {
-    pub fingerprint: u64,
-    pub parameter_bytes: usize,
-    /// Shared memory for a block.
-    pub block_bytes: u32,
-    /// Shared memory for each warp.
-    pub local_bytes: u32,
-    /// The most registers that a lane may have.
-    pub registers: u32,
-}
 
 pub struct Modules {
     context: Arc<CudaContext>,
     /// The most shared memory that a block can have.
     shared_limit: u32,
-    /// By the address of their `Ptx`.
-    loaded: Mutex<HashMap<usize, Arc<Function>>>,
+    /// By the address of their `Ptx`, and the fingerprint that it was checked against.
+    loaded: Mutex<HashMap<(usize, u64), Arc<Function>>>,
 }
 
 /// A loaded entry point.
@@ -44,12 +37,13 @@ pub struct Function {
     context: Arc<CudaContext>,
     module: sys::CUmodule,
     handle: sys::CUfunction,
-    block_bytes: u32,
-    local_bytes: u32,
+    block_shared_bytes: u32,
+    warp_shared_bytes: u32,
     /// The stack that a thread needs apart from recursion.
     frame_bytes: usize,
     /// If it recurses, the stack that a thread needs beyond the limit of that.
     headroom: Option<usize>,
+    pub is_cooperative: bool,
     /// The most warps that a block can have, for its registers and shared memory.
     pub max_warps: u32,
     /// For blocks of one warp, two warps and so on, how many one multiprocessor runs at once.
@@ -71,36 +65,41 @@ impl Modules {
         })
     }
 
-    /// The entry point of `ptx`. The context is current.
-    pub fn load(
-        &self,
-        ptx: &'static Ptx,
-        needs: impl FnOnce() -> Result<Needs>,
-    ) -> Result<Arc<Function>> {
-        let key = ptr::from_ref(ptx).addr();
+    /// The kernel's entry point. The context is current.
+    pub fn load(&self, kernel: &KernelDescription) -> Result<Arc<Function>> {
+        let key = (ptr::from_ref(kernel.ptx).addr(), kernel.fingerprint);
         let mut loaded = lock(&self.loaded);
         if let Some(function) = loaded.get(&key) {
             return Ok(function.clone());
         }
-        let function = Arc::new(self.compile(ptx, &needs()?)?);
-        loaded.insert(key, function.clone());
-        Ok(function)
+        let mut function = self.compile(kernel, kernel.max_registers)?;
+        for registers in HIGHER_REGISTER_LIMITS {
+            if kernel.is_scheduler
+                && registers > kernel.max_registers
+                && function.frame_bytes > TOLERATED_SPILL_BYTES
+            {
+                function = self.compile(kernel, registers)?;
+            }
+        }
+        Ok(loaded.entry(key).or_insert(Arc::new(function)).clone())
     }
 
-    fn compile(&self, ptx: &'static Ptx, needs: &Needs) -> Result<Function> {
-        let text = needs.check(ptx, self.shared_limit)?;
-        let [block_bytes, local_bytes] = needs.shared_bytes().map(|bytes| bytes as u32);
-        let warps_that_fit = (self.shared_limit - block_bytes) / local_bytes.max(1);
+    fn compile(&self, kernel: &KernelDescription, registers: u32) -> Result<Function> {
+        let (ptx, text) = (kernel.ptx, kernel.checked_text(self.shared_limit)?);
+        let [block_shared_bytes, warp_shared_bytes] =
+            kernel.shared_bytes().map(|bytes| bytes as u32);
+        let warps_that_fit = (self.shared_limit - block_shared_bytes) / warp_shared_bytes.max(1);
         let c_string = |text: &str| CString::new(text).map_err(|_| Error::StalePtx(ptx.entry));
-        let module = jit(ptx.entry, &c_string(text)?, needs.registers)?;
+        let module = jit(ptx.entry, &c_string(text)?, registers)?;
         let mut function = Function {
             context: self.context.clone(),
             module,
             handle: ptr::null_mut(),
-            block_bytes,
-            local_bytes,
+            block_shared_bytes,
+            warp_shared_bytes,
             frame_bytes: 0,
             headroom: number_after(RECURSION_COMMENT, text).map(|bytes| bytes as usize),
+            is_cooperative: kernel.is_cooperative,
             max_warps: 0,
             occupancies: Vec::new(),
         };
@@ -132,20 +131,21 @@ impl Modules {
     }
 }
 
-impl Needs {
+impl KernelDescription {
     /// The shared memory of a block, and of each of its warps.
     fn shared_bytes(&self) -> [u64; 2] {
-        let [block, local] =
-            [self.block_bytes, self.local_bytes].map(|bytes| u64::from(bytes).next_multiple_of(16));
+        let [block, local] = [self.block_shared_bytes, self.warp_shared_bytes]
+            .map(|bytes| u64::from(bytes).next_multiple_of(16));
         [u64::from(SHARED_HEADER_BYTES) + block, local]
     }
 
-    /// The text of `ptx`, unless it is not this kernel's or a card with this `shared_limit` cannot run it.
-    fn check(&self, ptx: &Ptx, shared_limit: u32) -> Result<&'static str> {
-        let (entry, text) = (ptx.entry, ptx.text.ok_or(Error::NoPtx(ptx.entry))?);
+    /// The text of its PTX, unless it is not this kernel's or a card with this `shared_limit` cannot run it.
+    fn checked_text(&self, shared_limit: u32) -> Result<&'static str> {
+        let entry = self.ptx.entry;
+        let text = self.ptx.text.ok_or(Error::NoPtx(entry))?;
         let (shared_bytes, parameter_bytes) = (
             self.shared_bytes().iter().sum::<u64>(),
-            self.parameter_bytes,
+            size_of::<Launch>() + self.argument_bytes,
         );
         if number_after(LAYOUT_COMMENT, text) != Some(self.fingerprint) {
             Err(Error::StalePtx(entry))
@@ -200,8 +200,9 @@ fn jit(entry: &'static str, text: &CStr, registers: u32) -> Result<sys::CUmodule
 }
 
 impl Function {
-    /// The stack that each thread needs, if recursion may take `recursion_bytes`.
-    pub fn stack_bytes(&self, recursion_bytes: usize) -> usize {
+    /// The stack that each thread needs, if recursion may take so many bytes, or else the default.
+    pub fn stack_bytes(&self, recursion: Option<usize>) -> usize {
+        let recursion_bytes = recursion.unwrap_or(DEFAULT_STACK_BYTES);
         self.headroom.map_or(self.frame_bytes, |headroom| {
             recursion_bytes.saturating_add(self.frame_bytes + headroom)
         })
@@ -212,7 +213,7 @@ impl Function {
     }
 
     pub fn shared_bytes(&self, warps_per_block: u32) -> u32 {
-        self.block_bytes + warps_per_block * self.local_bytes
+        self.block_shared_bytes + warps_per_block * self.warp_shared_bytes
     }
 
     /// The blocks of this size, up to `max_warps`, that one multiprocessor runs at once.
@@ -224,7 +225,7 @@ impl Function {
 impl Drop for Function {
     fn drop(&mut self) {
         let _caller = CallerState::enter(&self.context);
-        // SAFETY: the module is ours, and a launch holds its function until it ends.
+        // SAFETY: the module is ours, and its device has waited for its stream.
         let _ = unsafe { result::module::unload(self.module) };
     }
 }
@@ -233,48 +234,58 @@ impl Drop for Function {
 mod tests {
     use super::*;
 
-    const NEEDS: Needs = Needs {
+    use warpq_core::kernel::Ptx;
+
+    const KERNEL: KernelDescription = KernelDescription {
+        ptx: &Ptx {
+            entry: "e",
+            text: None,
+        },
         fingerprint: 7,
-        parameter_bytes: 100,
-        block_bytes: 0,
-        local_bytes: 1000,
-        registers: 255,
+        argument_bytes: 100,
+        block_shared_bytes: 0,
+        warp_shared_bytes: 1000,
+        max_registers: 255,
+        is_cooperative: false,
+        is_scheduler: false,
+        run_on_host: |_, _, _, _, _| Ok(()),
     };
 
-    fn check(needs: Needs, text: Option<&'static str>) -> Result<&'static str> {
-        needs.check(&Ptx { entry: "e", text }, 2000)
+    fn check(kernel: KernelDescription, text: Option<&'static str>) -> Result<&'static str> {
+        let ptx = Box::leak(Box::new(Ptx { entry: "e", text }));
+        KernelDescription { ptx, ..kernel }.checked_text(2000)
     }
 
     #[test]
     fn ptx_is_accepted_with_either_line_ending() {
-        check(NEEDS, Some("{\n\t// warpq layout 7\n}")).unwrap();
-        check(NEEDS, Some("{\r\n\t// warpq layout 7\r\n}")).unwrap();
+        check(KERNEL, Some("{\n\t// warpq layout 7\n}")).unwrap();
+        check(KERNEL, Some("{\r\n\t// warpq layout 7\r\n}")).unwrap();
     }
 
     #[test]
     fn each_guard_fires() {
         let text = Some("// warpq layout 7\n");
-        assert!(matches!(check(NEEDS, None), Err(Error::NoPtx("e"))));
+        assert!(matches!(check(KERNEL, None), Err(Error::NoPtx("e"))));
         for other in ["", "// warpq layout 70\n"] {
             assert!(matches!(
-                check(NEEDS, Some(other)),
+                check(KERNEL, Some(other)),
                 Err(Error::StalePtx("e"))
             ));
         }
-        let refusal = |needs| check(needs, text).unwrap_err().to_string();
-        for local_bytes in [2000, u32::MAX] {
+        let refusal = |kernel| check(kernel, text).unwrap_err().to_string();
+        for warp_shared_bytes in [2000, u32::MAX] {
             assert!(
-                refusal(Needs {
-                    local_bytes,
-                    ..NEEDS
+                refusal(KernelDescription {
+                    warp_shared_bytes,
+                    ..KERNEL
                 })
                 .contains("shared memory")
             );
         }
         assert!(
-            refusal(Needs {
-                parameter_bytes: 8192,
-                ..NEEDS
+            refusal(KernelDescription {
+                argument_bytes: 8192,
+                ..KERNEL
             })
             .contains("in a buffer")
         );

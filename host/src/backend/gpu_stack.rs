@@ -13,8 +13,17 @@ const INITIAL_BYTES: usize = 1 << 10;
 const MAX_BYTES: usize = 512 << 10;
 
 /// A card's is held from setting a size until the launch that needs it is enqueued, since devices may share a
-/// context.
-static RESIZING: [Mutex<()>; 64] = [const { Mutex::new(()) }; _];
+/// context. It counts the card's [`StackPin`]s.
+static RESIZING: [Mutex<usize>; 64] = [const { Mutex::new(0) }; _];
+
+/// Keeps a card's stacks from being trimmed, for a CUDA Graph that may be launched at any time.
+pub struct StackPin(&'static Mutex<usize>);
+
+impl Drop for StackPin {
+    fn drop(&mut self) {
+        *lock(self.0) -= 1;
+    }
+}
 
 /// Raises the size as kernels need it, and keeps it for the next run until it is trimmed.
 pub struct Stacks {
@@ -49,12 +58,12 @@ impl Stacks {
     }
 
     /// Makes each stack at least so many `bytes`, until the result is dropped. The context is current.
-    pub fn reserve(&self, bytes: usize) -> Result<Option<MutexGuard<'static, ()>>> {
+    pub fn reserve(&self, bytes: usize) -> Result<Option<MutexGuard<'static, usize>>> {
         let memory = self.memory_for(bytes)?;
         if memory == 0 {
             return Ok(None);
         }
-        let resizing = self.lock_size();
+        let resizing = lock(self.resizing());
         let now = size()?;
         if now < bytes {
             let from = self.still_raised().map_or(now, |raised| raised.from);
@@ -71,6 +80,19 @@ impl Stacks {
         Ok(Some(resizing))
     }
 
+    /// Keeps each stack at so many `bytes`, which it must have already. The context is current.
+    pub fn pin(&self, bytes: usize) -> Result<Option<StackPin>> {
+        if self.memory_for(bytes)? == 0 {
+            return Ok(None);
+        }
+        let mut pins = lock(self.resizing());
+        if size()? < bytes {
+            return Err(Error::Capturing);
+        }
+        *pins += 1;
+        Ok(Some(StackPin(self.resizing())))
+    }
+
     /// The bytes that [`Stacks::trim`] would free. The context is current.
     pub fn kept_bytes(&self) -> usize {
         self.still_raised()
@@ -82,16 +104,16 @@ impl Stacks {
         if lock(&self.raised).is_none() {
             return Ok(());
         }
-        let _resizing = self.lock_size();
-        if let Some(raised) = self.still_raised() {
+        let pins = lock(self.resizing());
+        if let Some(raised) = self.still_raised().filter(|_| *pins == 0) {
             result::ctx::set_limit(CU_LIMIT_STACK_SIZE, raised.from)?;
             *lock(&self.raised) = None;
         }
         Ok(())
     }
 
-    fn lock_size(&self) -> MutexGuard<'static, ()> {
-        lock(&RESIZING[self.context.ordinal() % RESIZING.len()])
+    fn resizing(&self) -> &'static Mutex<usize> {
+        &RESIZING[self.context.ordinal() % RESIZING.len()]
     }
 
     /// The last change, unless other code has made one since.

@@ -1,6 +1,6 @@
 //! The CPU and the model checkers, which share the host's memory.
 
-use super::{Memory, Tray};
+use super::Memory;
 use crate::{Error, Result};
 use std::alloc::{self, Layout};
 use std::ptr;
@@ -13,7 +13,6 @@ const CHECKED_BYTES: usize = 1 << 28;
 
 pub struct Host {
     workers: Workers,
-    pub(super) tray: Box<Tray>,
 }
 
 pub enum Workers {
@@ -24,10 +23,7 @@ pub enum Workers {
 
 impl Host {
     pub fn new(workers: Workers) -> Self {
-        Self {
-            workers,
-            tray: Box::default(),
-        }
+        Self { workers }
     }
 
     pub fn warps_per_block(&self) -> u32 {
@@ -39,14 +35,16 @@ impl Host {
     }
 
     /// # Safety
-    /// `launch` and the kernel's views are in the host's memory.
-    pub unsafe fn run(
+    /// `kernel` has the bytes of a `K`. Its views and `launch` are in the host's memory.
+    pub unsafe fn run<K: Kernel>(
         &self,
-        kernel: &impl Kernel,
+        kernel: *const u8,
         launch: &Launch,
         blocks: u32,
         stack: Option<usize>,
     ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let kernel = &unsafe { kernel.cast::<K>().read_unaligned() };
         match self.workers {
             Workers::Threads(threads) => {
                 // SAFETY: the caller's promise.
@@ -80,7 +78,7 @@ impl Memory for Host {
             .map(|start| (start, true)))
     }
 
-    unsafe fn free(&self, start: *mut u8, bytes: usize) {
+    unsafe fn free(&self, start: *mut u8, bytes: usize, _: bool) {
         // SAFETY: the layout is the one that `allocate` used.
         unsafe { alloc::dealloc(start, Layout::from_size_align_unchecked(bytes, 16)) }
     }

@@ -8,15 +8,14 @@ mod gpu_memory;
 mod gpu_modules;
 mod gpu_stack;
 mod host;
-mod stopwatch;
-mod tray;
+mod timer;
 
 pub use caller::{CallerState, refuse_capture};
 pub use driver::explain;
 pub use gpu::{Gpu, PER_THREAD_STREAM};
 pub use gpu_modules::DEFAULT_STACK_BYTES;
+pub use gpu_stack::StackPin;
 pub use host::{Host, Workers};
-pub use tray::{SEED_BYTES, Tray};
 
 use crate::Result;
 use std::sync::atomic::AtomicU64;
@@ -34,8 +33,8 @@ pub trait Memory {
     fn allocate(&self, bytes: usize, prefers_zeros: bool) -> Result<Option<(*mut u8, bool)>>;
 
     /// # Safety
-    /// This is a whole allocation, which is not used again.
-    unsafe fn free(&self, start: *mut u8, bytes: usize);
+    /// This is a whole allocation, which is not used again. If `is_zero`, it holds only zeros.
+    unsafe fn free(&self, start: *mut u8, bytes: usize, is_zero: bool);
 
     /// # Safety
     /// The bytes are allocated, and no launch is using them. The same goes for the next three.
@@ -77,12 +76,5 @@ impl Backend {
             Self::Gpu(gpu) => Box::new(gpu_memory::Mapped::new(gpu.stream.context().clone(), len)?),
             Self::Host(_) => Box::new((0..len).map(|_| AtomicU64::new(0)).collect::<Vec<_>>()),
         })
-    }
-
-    pub fn tray(&self) -> &Tray {
-        match self {
-            Self::Gpu(gpu) => gpu.tray(),
-            Self::Host(host) => &host.tray,
-        }
     }
 }

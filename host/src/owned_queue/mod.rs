@@ -7,6 +7,7 @@ pub(crate) use contents::Contents;
 use crate::memory::Block;
 use crate::{Device, Error, Result};
 use bytemuck::Pod;
+use std::fmt;
 use std::marker::PhantomData;
 use warpq_core::queue::{Kind, Layout, QueueView, RawQueue};
 
@@ -26,6 +27,15 @@ pub struct Queue<T, K> {
     state: Block,
     items: Block,
     types: PhantomData<(T, K)>,
+}
+
+impl<T, K: Kind> fmt::Debug for Queue<T, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Queue")
+            .field("kind", &K::NAME)
+            .field("capacity", &self.layout.capacity())
+            .finish()
+    }
 }
 
 impl<T: Pod, K: Kind> Queue<T, K> {
@@ -104,7 +114,7 @@ impl<T: Pod, K: Kind> Queue<T, K> {
             turns: self.state.address(counter_bytes),
             items: self.items.address(0),
             layout: self.layout,
-            home: self.state.device().home(),
+            device_id: self.state.device().id(),
         }
     }
 

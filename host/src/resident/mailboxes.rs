@@ -4,6 +4,7 @@ use super::ServiceOptions;
 use crate::error::catch_panic;
 use crate::{Device, Error, Result, lock};
 use bytemuck::Pod;
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, fence};
@@ -27,7 +28,7 @@ pub struct Service<Q, R> {
     is_audited: bool,
     has_failed: AtomicBool,
     /// Whether the launching thread is about to sleep, or sleeps.
-    is_resting: AtomicBool,
+    is_sleeping: AtomicBool,
     is_closed: Mutex<bool>,
     wake: Condvar,
     request: PhantomData<fn(Q)>,
@@ -41,10 +42,19 @@ struct Mailbox<R> {
 }
 
 /// A request that has been submitted. It is handled even if this is dropped.
+#[derive(Debug)]
 pub struct Pending<'a, Q, R> {
     service: &'a Service<Q, R>,
     mailbox: usize,
     response: Arc<OnceLock<R>>,
+}
+
+impl<Q, R> fmt::Debug for Service<Q, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Service")
+            .field("submitted", &self.submitted())
+            .finish_non_exhaustive()
+    }
 }
 
 impl<Q, R> Service<Q, R> {
@@ -57,7 +67,7 @@ impl<Q, R> Service<Q, R> {
         let (requests, responses) = self.words().split_at(self.responses_start);
         // SAFETY: the device reaches these words at this address, and both sides use only atomics.
         [requests, responses].map(|words| unsafe {
-            Atomics::from_raw(words.as_ptr().cast_mut().cast(), words.len(), device.home())
+            Atomics::from_raw(words.as_ptr().cast_mut().cast(), words.len(), device.id())
         })
     }
 
@@ -104,7 +114,7 @@ impl<Q: Pod, R: Pod> Service<Q, R> {
             next_id: AtomicU64::new(0),
             is_audited: options.audit,
             has_failed: AtomicBool::new(false),
-            is_resting: AtomicBool::new(false),
+            is_sleeping: AtomicBool::new(false),
             is_closed: Mutex::new(false),
             wake: Condvar::new(),
             request: PhantomData,
@@ -144,9 +154,9 @@ impl<Q: Pod, R: Pod> Service<Q, R> {
             false => send(request, mailbox.sequence, store),
         }
         drop(mailbox);
-        // Pairs with the fence in `while_open`: it sees this request, or this sees that it rests.
+        // Pairs with the fence in `while_open`: it sees this request, or this sees that it sleeps.
         fence(SeqCst);
-        if self.is_resting.load(Relaxed) {
+        if self.is_sleeping.load(Relaxed) {
             let _asleep_by_now = lock(&self.is_closed);
             self.wake.notify_one();
         }
@@ -190,13 +200,13 @@ impl<Q: Pod, R: Pod> Service<Q, R> {
         let has_work =
             || (0..self.mailboxes.len()).any(|index| self.fetch(index).awaited.is_some());
         loop {
-            self.is_resting.store(true, Relaxed);
+            self.is_sleeping.store(true, Relaxed);
             // Pairs with the fence in `submit`.
             fence(SeqCst);
             drop(self.wake.wait_while(lock(&self.is_closed), |is_closed| {
                 !*is_closed && !has_work()
             }));
-            self.is_resting.store(false, Relaxed);
+            self.is_sleeping.store(false, Relaxed);
             if *lock(&self.is_closed) && !has_work() {
                 return Ok(());
             }

@@ -7,14 +7,15 @@ mod mailboxes;
 
 pub use mailboxes::{Pending, Service};
 
-use crate::cancel::Patience;
-use crate::launch::WARPS_PER_BLOCK;
-use crate::launch_state::{LaunchState, Limits};
+use crate::borrows::Borrows;
+use crate::cancel::Deadline;
+use crate::engine::{KernelDescription, LaunchRequest, Launcher};
 use crate::{AuditLog, AuditReport, Buffer, Cancel, Device, Error, Grid, Result};
 use std::thread;
 use std::time::Duration;
-use warpq_core::kernel::Ptx;
-use warpq_core::service::{AuditedHandler, CompiledHandler, Handler, Server};
+use warpq_core::Compiled;
+use warpq_core::audit::{Instrumented, Instruments, Plain};
+use warpq_core::service::{Handler, Server};
 
 /// The requests that the audit has room for before it first grows.
 const FIRST_IDS: u64 = 1 << 16;
@@ -62,20 +63,20 @@ pub struct ServiceReport {
 impl Device {
     /// Keeps `handler` resident while `client` runs. Any number of threads may use the service that it is
     /// given. When `client` returns, all that was submitted is answered and the kernel leaves.
-    pub fn serve<H: CompiledHandler, R>(
+    pub fn serve<H: Handler + Compiled, R>(
         &self,
         handler: H,
         options: &ServiceOptions,
         client: impl FnOnce(&Service<H::Request, H::Response>) -> Result<R>,
     ) -> Result<(R, ServiceReport)> {
-        self.check_views(&handler)?;
+        Borrows::of(self, &handler)?;
         if self.turns().is_held_here() {
             return Err(Error::Invalid(
                 "a service cannot start while this thread holds the device".into(),
             ));
         }
         let (service, closing) = (Service::new(self, options)?, Cancel::new());
-        let mut launcher = Launcher {
+        let mut launcher = Relauncher {
             device: self,
             options,
             answered: self.zeros(options.capacity)?,
@@ -85,7 +86,7 @@ impl Device {
                 .then(|| AuditLog::with_capacity(self, FIRST_IDS))
                 .transpose()?,
             launches: 0,
-            patience: Patience::new(None, &Some(closing.clone())),
+            deadline: Deadline::new(None, &Some(closing.clone())),
         };
         let (result, served) = thread::scope(|scope| {
             let serve = || service.while_open(|| launcher.launch(handler, &service));
@@ -120,7 +121,8 @@ impl Device {
     }
 }
 
-struct Launcher<'a> {
+/// Launches the server again whenever it has left.
+struct Relauncher<'a> {
     device: &'a Device,
     options: &'a ServiceOptions,
     answered: Buffer<u32>,
@@ -128,72 +130,56 @@ struct Launcher<'a> {
     audit: Option<AuditLog>,
     launches: u64,
     /// Cancelled at the shutdown, after which a launch only serves what is there.
-    patience: Patience,
+    deadline: Deadline,
 }
 
-impl Launcher<'_> {
-    fn launch<H: CompiledHandler>(
+impl Relauncher<'_> {
+    fn launch<H: Handler + Compiled>(
         &mut self,
         handler: H,
         service: &Service<H::Request, H::Response>,
     ) -> Result<()> {
-        let mut audit = self.audit.take();
-        let result = match &mut audit {
-            None => self.launch_server(handler, H::plain(), service),
-            Some(log) => log.expect(service.submitted()).and_then(|()| {
-                self.launch_server(
-                    AuditedHandler {
-                        ledger: log.ledger(),
-                        handler,
-                    },
-                    H::audited(),
-                    service,
-                )
-            }),
-        };
-        self.audit = audit;
-        self.launches += 1;
-        result
-    }
-
-    fn launch_server<H: Handler, Q, R>(
-        &mut self,
-        handler: H,
-        ptx: &'static Ptx,
-        service: &Service<Q, R>,
-    ) -> Result<()> {
-        let (device, info) = (self.device, self.device.info());
+        let (device, options) = (self.device, self.options);
         let _turn = device.turn();
-        let full = device.full_grid::<Server<'_, H>>(ptx, None)?;
-        let blocks = match info.gpu {
-            Some(_) => {
-                self.options
-                    .capacity
-                    .div_ceil((WARPS_PER_BLOCK * info.shape.lanes) as usize) as u32
-            }
+        let kernel = KernelDescription::of_either::<
+            Server<'_, H, Plain>,
+            Server<'_, H, Instrumented>,
+            H,
+        >(device, options.audit)?;
+        let full = device.full_grid(&kernel, None)?;
+        let blocks = match device.info().gpu {
+            Some(_) => options
+                .capacity
+                .div_ceil((full.warps_per_block * device.info().shape.lanes) as usize)
+                as u32,
             // The clients need cores too.
             None => full.blocks.div_ceil(2),
         };
-        let grid = Grid {
-            blocks: blocks.min(full.blocks),
-            ..full
-        };
+        if let Some(log) = &mut self.audit {
+            log.expect(service.submitted())?;
+        }
         let [requests, responses] = service.views(device);
-        let idle_ns = self.options.idle.as_nanos().try_into().unwrap_or(u64::MAX);
         let server = Server {
             requests,
             responses,
             answered: self.answered.atomics(),
             activity: self.activity.atomics(),
-            idle_ns,
+            idle_ns: options.idle.as_nanos().try_into().unwrap_or(u64::MAX),
+            instruments: Instruments::<Plain>::new(self.audit.as_mut().map(AuditLog::ledger), None),
             handler,
         };
-        let limits = Limits {
-            patience: &self.patience,
-            slice: Some(self.options.slice),
-            stack: self.options.stack,
-        };
-        // SAFETY: all views are this device's, and the PTX is the server's.
-        unsafe { LaunchState::new(device, 0)?.launch(&[server], ptx, grid, limits) }.map(drop)
+        let request = LaunchRequest::new(
+            &kernel,
+            (&raw const server).cast(),
+            Grid {
+                blocks: blocks.min(full.blocks),
+                ..full
+            },
+            options.stack,
+        );
+        self.launches += 1;
+        // SAFETY: the views are this device's, and a server's layout is the same in both modes.
+        unsafe { Launcher::new(device, 0, 0)?.run(request, &self.deadline, Some(options.slice)) }
+            .map(drop)
     }
 }

@@ -1,18 +1,20 @@
 //! A run that goes on while its caller does something else.
 
-use super::{Job, Report, Run};
-use crate::{Cancel, Result};
+use super::{Report, Run};
+use crate::{Cancel, Result, Task};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 /// A run on a thread of a [`std::thread::scope`], which joins it before its buffers can be freed.
 ///
 /// If the scope's own code panics while it holds this, the run is cancelled.
 #[must_use = "the run's result comes from `join`"]
+#[derive(Debug)]
 pub struct Background<'scope, O> {
     thread: ScopedJoinHandle<'scope, Result<Report<O>>>,
     cancel: CancelOnPanic,
 }
 
+#[derive(Debug)]
 struct CancelOnPanic(Cancel);
 
 impl Drop for CancelOnPanic {
@@ -23,7 +25,7 @@ impl Drop for CancelOnPanic {
     }
 }
 
-impl<T: Job> Run<T> {
+impl<T: Task> Run<'_, T> {
     /// Resumes this run in the background.
     pub fn spawn<'scope>(
         &'scope mut self,

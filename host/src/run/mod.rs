@@ -1,277 +1,239 @@
-//! Running a task: launching the scheduler again and again until no item is left.
-//!
-//! Suspend and resume is the one mechanism behind growth, time slices, deadlines, cancellation and
-//! taking turns.
+//! Running a task. This is the typed front of the [`engine`](crate::engine).
 
 mod background;
-mod job;
 mod options;
-mod records;
-mod rounds;
-mod tasks;
+mod outcome;
+mod seeds;
 
 pub use background::Background;
-pub use job::Job;
-pub use options::{Options, Progress, Report};
-pub use rounds::InRounds;
+pub use options::{FixedOptions, Options, Progress, Report, ResumeOptions};
+pub use outcome::Outcome;
+pub use seeds::{Children, IntoSeeds};
 
-use crate::cancel::Patience;
+use crate::borrows::Borrows;
+use crate::engine::{Engine, SeedSource, Target, TaskDescription, TaskFields, max_grid};
 use crate::error::catch_panic;
-use crate::launch_state::{LaunchState, Limits};
-use crate::{AuditReport, Device, Error, Grid, Result, StopReason};
-use job::{Allowance, Budget, Slice, Storage};
-use records::Records;
-use std::sync::Arc;
-use std::time::Duration;
-use warpq_core::Output;
-use warpq_core::platform::Flags;
-
-const DEFAULT_SLICE: Duration = Duration::from_millis(100);
-/// The seeds that are stored between two looks at the deadline: whole pages, and a few milliseconds' worth.
-const SEEDS_AT_ONCE: usize = 1 << 16;
+use crate::{Compiled, Device, Error, Grid, OutcomeView, Output, Pull, Result, Task};
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use warpq_core::audit::Tagged;
+use warpq_core::protocol::SeedForm;
 
 impl Device {
     /// Runs `task` on `seeds` and on all that they spawn, and waits for the end.
-    pub fn run<T: Job>(&self, task: T, seeds: &[T::Item]) -> Result<Report<T::Output>> {
+    pub fn run<'a, T: Task + Compiled>(
+        &self,
+        task: T,
+        seeds: impl IntoSeeds<'a, T::Item>,
+    ) -> Result<Report<T::Output>> {
         self.run_with(task, seeds, &Options::default())
     }
 
     /// As [`Device::run`], with options. To go on after an early stop, use [`Device::prepare`].
-    pub fn run_with<T: Job>(
+    pub fn run_with<'a, T: Task + Compiled>(
         &self,
         task: T,
-        seeds: &[T::Item],
+        seeds: impl IntoSeeds<'a, T::Item>,
         options: &Options,
     ) -> Result<Report<T::Output>> {
-        let mut run = self.prepare(task, &[], options.clone())?;
-        run.unstored_seeds = seeds.len();
-        run.drive(seeds)
+        let source = seeds.source();
+        let mut run = Run::new(self, options.clone())?;
+        // SAFETY: the seeds outlive this call.
+        unsafe { run.set_job(task, source, || source.host_items.into()) }?;
+        run.resume()
     }
 
-    /// Makes a run that starts at [`Run::resume`].
-    pub fn prepare<T: Job>(&self, task: T, seeds: &[T::Item], options: Options) -> Result<Run<T>> {
-        self.check_views(&task)?;
-        Ok(Run {
-            device: self.clone(),
-            task,
+    /// Makes a run that starts at [`Run::resume`] or [`Run::enqueue`].
+    pub fn prepare<'a, T: Task + Compiled>(
+        &self,
+        task: T,
+        seeds: impl IntoSeeds<'a, T::Item>,
+        options: Options,
+    ) -> Result<Run<'a, T>> {
+        let (mut run, source) = (Run::new(self, options)?, seeds.source());
+        // SAFETY: seeds on the device are borrowed for `'a`.
+        unsafe { run.set_job(task, source, || source.host_items.to_vec().into()) }?;
+        Ok(run)
+    }
+
+    /// The largest grid that a run of `T` takes. This loads the task.
+    pub fn task_grid<T: Task + Compiled>(&self, options: &Options) -> Result<Grid> {
+        let (options, _) = options.clone().split();
+        max_grid(
+            self,
+            &TaskDescription::of::<T>(self, options.is_instrumented())?,
+            options.blocks,
+        )
+    }
+}
+
+/// A run that can be stopped and resumed, enqueued on its device's stream, and used again. It borrows its task's
+/// buffers, and for `'a` its seeds' and its outcome's.
+///
+/// Dropping it finishes what was enqueued, but cannot report an error: call [`Run::wait`] first.
+pub struct Run<'a, T: Task> {
+    engine: Engine<'a>,
+    /// How the run goes on: change its limits here before resuming it.
+    pub options: ResumeOptions,
+    /// The engine has the task's bytes.
+    task: PhantomData<T>,
+}
+
+impl<'a, T: Task> Run<'a, T> {
+    fn new(device: &Device, options: Options) -> Result<Self>
+    where
+        T: Compiled,
+    {
+        let (fixed, options) = options.split();
+        let (task, empty) = (
+            TaskDescription::of::<T>(device, fixed.is_instrumented())?,
+            catch_panic(T::Output::empty)?,
+        );
+        Ok(Self {
+            engine: Engine::new(device, task, fixed, bytemuck::bytes_of(&empty)),
             options,
-            seeds: seeds.into(),
-            unstored_seeds: seeds.len(),
-            storage: None,
-            output: catch_panic(T::Output::empty)?,
-            progress: Progress::default(),
-            is_broken: false,
+            task: PhantomData,
         })
     }
 
-    /// The grid of a run of `T`, unless it hints that it is small. This loads the task.
-    pub fn task_grid<T: Job>(&self, options: &Options) -> Result<Grid> {
-        T::grid(self, options)
+    /// # Safety
+    /// The seeds are items of `T`, and any on the device outlive the run.
+    unsafe fn set_job(
+        &mut self,
+        task: T,
+        seeds: SeedSource<'_>,
+        keep: impl FnOnce() -> Cow<'a, [u8]>,
+    ) -> Result<()> {
+        if seeds.form == SeedForm::Children && !T::RANGES {
+            return Err(Error::Invalid(
+                "a task whose seeds are `Children` must set `RANGES` and define `child`".into(),
+            ));
+        }
+        let borrows = Borrows::of(self.engine.device(), &task)?;
+        let (size_hint, pull_costs) = catch_panic(|| {
+            (
+                task.size_hint(),
+                task.pull().map(|pull| pull.costs()).unwrap_or_default(),
+            )
+        })?;
+        // SAFETY: any bytes, padding too, are `MaybeUninit`. The run's type keeps the task's views borrowed.
+        unsafe {
+            let bytes = std::slice::from_raw_parts((&raw const task).cast(), size_of::<T>());
+            self.engine.set_job(
+                TaskFields {
+                    bytes,
+                    borrows,
+                    size_hint,
+                    pull_costs,
+                },
+                seeds,
+                keep,
+            )
+        }
     }
-}
 
-/// A run that can be stopped and go on. It keeps its items and its output in between.
-pub struct Run<T: Job> {
-    device: Device,
-    task: T,
-    /// How the run goes on: change its limits here before resuming it.
-    pub options: Options,
-    /// The seeds, until all are on the device.
-    seeds: Arc<[T::Item]>,
-    /// How many of the last seeds are not there yet.
-    unstored_seeds: usize,
-    storage: Option<T::Storage>,
-    output: T::Output,
-    progress: Progress,
-    /// Whether a launch failed, and took its items with it.
-    is_broken: bool,
-}
-
-impl<T: Job> Run<T> {
     /// Runs until no item is left, or until something stops the run.
     ///
     /// After [`Error::Stopped`], [`Error::MemoryLimit`] or the device's [`Error::OutOfMemory`], calling
     /// it again goes on and ends as an unbroken run would have. After a panic or a stack overflow it cannot go on.
     pub fn resume(&mut self) -> Result<Report<T::Output>> {
-        let seeds = self.seeds.clone();
-        self.drive(&seeds)
+        self.engine.resume(&self.options, true)?;
+        Ok(Report {
+            output: self.output(),
+            totals: self.progress(),
+            audit: self.engine.audit.clone(),
+        })
     }
 
-    /// As [`Run::resume`], with the run's `seeds` if any are not stored yet.
-    fn drive(&mut self, seeds: &[T::Item]) -> Result<Report<T::Output>> {
-        if self.is_broken {
-            return Err(Error::Invalid(
-                "a run cannot go on after a panic or a failed launch".into(),
-            ));
-        }
-        let patience = Patience::new(self.options.timeout, &self.options.cancel);
-        let device = self.device.clone();
-        while !self.is_finished() {
-            let turn = device
-                .turn_within(&patience)
-                .map_err(|reason| self.stopped(reason))?;
-            // Loading the task and allocating stacks are not part of its time.
-            let thread_stack = self.reserve_stacks()?;
-            patience.check().map_err(|reason| self.stopped(reason))?;
-            let (flags, time) = device.timed(|| self.run_slice(seeds, thread_stack, &patience))?;
-            self.progress.time += time;
-            self.records()
-                .map(|records| records.collect(time))
-                .transpose()?;
-            drop(turn);
-            if self.is_finished() {
-                break;
-            }
-            if flags.has(Flags::REQUESTED) {
-                return Err(self.stopped(StopReason::Task));
-            }
-            if let Some(report) = &self.options.progress {
-                report(self.progress);
-            }
-        }
-        self.report()
+    /// Gives the run other fields and seeds, and keeps its memory. The next [`Run::resume`] or [`Run::enqueue`]
+    /// starts from these. What has been enqueued is not affected, and the items of a stopped run are dropped.
+    pub fn restart(&mut self, task: T, seeds: impl IntoSeeds<'a, T::Item>) -> Result<()> {
+        let source = seeds.source();
+        // SAFETY: seeds on the device are borrowed for `'a`, and those on the host are uploaded at once.
+        unsafe { self.set_job(task, source, Cow::default) }?;
+        self.engine.upload_seeds(source.host_items, &self.options)
     }
 
-    /// The output of the items that have run so far.
+    /// Launches the run from its seeds, after what is on the device's stream, and returns at once. On the CPU the
+    /// launch happens within this call.
+    ///
+    /// An enqueued run cannot grow. If it fills its queue it keeps its items, its [outcome](Run::set_outcome) says
+    /// that it has not finished, and it skips any later launches until [`Run::wait`] has finished it. An audited or
+    /// traced run first waits for its last launch.
+    pub fn enqueue(&mut self) -> Result<()> {
+        self.engine.enqueue(&self.options, Target::Stream)
+    }
+
+    /// Waits for what was enqueued or replayed, grows and finishes a run that filled its queue, and reports on the
+    /// last run. It is [`Run::resume`] by another name.
+    pub fn wait(&mut self) -> Result<Report<T::Output>> {
+        self.resume()
+    }
+
+    /// Loads the task, allocates and uploads the seeds, as the first [`Run::enqueue`] otherwise does.
+    pub fn load(&mut self) -> Result<()> {
+        self.engine.load(&self.options)
+    }
+
+    /// As [`Run::enqueue`], into the CUDA Graph that the device's stream is capturing. Call [`Run::load`] before the
+    /// capture begins. Each replay runs from the seeds, with the queue's present capacity.
+    ///
+    /// # Safety
+    /// The graph is launched only while this run is alive and none of its methods is running. Each launch is on the
+    /// device's stream, or has ended before the run is used or dropped.
+    pub unsafe fn capture(&mut self) -> Result<()> {
+        self.engine.enqueue(&self.options, Target::Graph)
+    }
+
+    /// Makes later launches leave the run's status and output in `outcome`.
+    pub fn set_outcome(&mut self, outcome: OutcomeView<'a, T::Output>) -> Result<()> {
+        Borrows::of(self.engine.device(), &outcome)?;
+        self.engine.set_outcome(outcome.words());
+        Ok(())
+    }
+
+    /// The output of the items that the host has seen run.
     pub fn output(&self) -> T::Output {
-        self.output
+        bytemuck::pod_read_unaligned(&self.engine.output)
     }
 
     /// The run's counts so far.
     pub fn progress(&self) -> Progress {
-        self.progress
+        self.engine.progress
     }
 
-    /// Whether every item has run.
+    /// Whether the host has seen every item run.
     pub fn is_finished(&self) -> bool {
-        !self.is_broken
-            && self.unstored_seeds == 0
-            && !self.storage.as_ref().is_some_and(Storage::has_items)
+        self.engine.is_finished()
     }
 
-    fn stopped(&self, reason: StopReason) -> Error {
-        Error::Stopped {
-            reason,
-            progress: Some(self.progress),
-        }
-    }
-
-    fn budget(&self) -> Budget {
-        Budget {
-            limit: self.options.memory_limit,
-            stack: self.progress.stack,
-        }
-    }
-
-    /// Loads the task, and allocates its stacks if they are within the memory limit. Returns the size of each.
-    fn reserve_stacks(&mut self) -> Result<usize> {
-        let Some(gpu) = self.device.backend().gpu() else {
-            return Ok(0);
-        };
-        let thread_stack = T::thread_stack(&self.device, &self.options)?;
-        self.progress.stack = gpu.memory.stacks.memory_for(thread_stack)?;
-        if self.progress.stack > 0 {
-            let allowance = Allowance::new(&self.device, self.budget(), self.progress.memory)?;
-            allowance.require(allowance.spare > 0, self.progress)?;
-        }
-        gpu.memory
-            .prepare_launch(thread_stack)
-            .map(|_| thread_stack)
-    }
-
-    /// Stores the seeds that are left, and launches once. Many seeds may use up the time before that.
-    fn run_slice(
-        &mut self,
-        seeds: &[T::Item],
-        thread_stack: usize,
-        patience: &Patience,
-    ) -> Result<Flags> {
-        let has_watchdog = self
-            .device
-            .info()
-            .gpu
-            .as_ref()
-            .is_some_and(|gpu| gpu.watchdog);
-        let length =
-            self.options
-                .slice
-                .unwrap_or(match has_watchdog || self.options.progress.is_some() {
-                    true => DEFAULT_SLICE,
-                    false => Duration::MAX,
-                });
-        let budget = self.budget();
-        let storage = match &mut self.storage {
-            Some(storage) => storage,
-            None => self.storage.insert(self.task.allocate(
-                &self.device,
-                seeds.len(),
-                &self.options,
-                budget,
-            )?),
-        };
-        while self.unstored_seeds > 0 {
-            let (first, count) = (
-                seeds.len() - self.unstored_seeds,
-                self.unstored_seeds.min(SEEDS_AT_ONCE),
-            );
-            T::store(storage, first, &seeds[first..][..count])?;
-            self.unstored_seeds -= count;
-            if self.unstored_seeds > 0 && patience.check().is_err() {
-                return Ok(Flags::default());
-            }
-        }
-        self.seeds = Arc::default();
-        storage.make_room(budget, &mut self.progress)?;
-        let state = LaunchState::new(&self.device, storage.state_bytes())?;
-        if let Some(gpu) = self.device.backend().gpu() {
-            // The allocations above may have given up the stacks. Failing here loses nothing.
-            drop(gpu.memory.prepare_launch(thread_stack)?);
-        }
-        self.is_broken = true;
-        let flags = self.task.launch(
-            storage,
-            Slice {
-                state: &state,
-                limits: Limits {
-                    patience,
-                    slice: Some(length),
-                    stack: self.options.stack,
-                },
-                progress: &mut self.progress,
-                output: &mut self.output,
-            },
-        )?;
-        self.is_broken = false;
-        self.progress.launches += 1;
-        if !flags.is_empty() {
-            self.device.repair_queues(&self.task)?;
-        }
-        Ok(flags)
-    }
-
-    fn records(&mut self) -> Option<&mut Records> {
-        self.storage.as_mut()?.records()
-    }
-
-    fn report(&mut self) -> Result<Report<T::Output>> {
-        let audit = match self.records().filter(|records| records.audit.is_on()) {
-            Some(records) => Some(records.audit.report()?),
-            // A run with no seeds has no memory.
-            None => (self.options.audit && self.storage.is_none()).then(AuditReport::default),
-        };
-        let mut totals = self.progress;
-        if let Some(audit) = &audit {
-            if !audit.is_clean() {
-                return Err(Error::Audit(Box::new(audit.clone())));
-            }
-            if T::COUNTS_RETRIES {
-                totals.items = audit.consumed;
-            }
-        }
-        Ok(Report {
-            output: self.output,
-            totals,
-            audit,
+    /// Passes some waiting items of a stopped, audited run through `change`. This is for testing the audit.
+    #[doc(hidden)]
+    pub fn tamper(&mut self, change: impl FnOnce(&mut [Tagged<T::Item>])) -> Result<()> {
+        self.engine.waiting_items()?.map_or(Ok(()), |region| {
+            let mut items = region.read(0, region.bytes() / size_of::<Tagged<T::Item>>())?;
+            change(&mut items);
+            region.write(0, &items)
         })
+    }
+}
+
+impl<T: Task> fmt::Debug for Run<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run")
+            .field("device", self.engine.device())
+            .field("options", &self.options)
+            .field("progress", &self.progress())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<T: Task> Drop for Run<'_, T> {
+    fn drop(&mut self) {
+        // During a panic, dropping the engine cancels its launches and waits for them.
+        if !std::thread::panicking() {
+            let _ = self.engine.finish_in_flight(&self.options);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// How to run a task. The defaults suit any task.
+/// How to run a task. The defaults suit any task. Those in [`ResumeOptions`] can be changed later.
 ///
 /// ```
 /// let options = warpq::Options { audit: true, ..Default::default() };
@@ -13,12 +13,12 @@ use std::time::Duration;
 #[derive(Clone, Default)]
 pub struct Options {
     /// Proves that each item ran exactly once, whole, at the cost of a bit for each item. A failure
-    /// is [`Error::Audit`](crate::Error::Audit). Fixed when the run starts.
+    /// is [`Error::Audit`](crate::Error::Audit).
     pub audit: bool,
-    /// The blocks to launch; on the CPU, the threads. By default they fill the device, unless a run in
-    /// rounds hints that it is small. Any number is correct. Fixed when the run starts.
+    /// The blocks to launch; on the CPU, the threads. By default they fill the device, unless the run is
+    /// small. Depth first any number will do; in the other orders all must fit the device at once.
     pub blocks: Option<u32>,
-    /// The items that the queue has room for at first. It grows as needed.
+    /// The items that the queue has room for at first. It grows as needed, but not while a run is enqueued.
     pub capacity: Option<usize>,
     /// The most bytes that the queue, the audit and a GPU's stacks may take, also while they are being copied
     /// to grow. By default, three quarters of what is free on a GPU and half on the CPU.
@@ -36,15 +36,96 @@ pub struct Options {
     pub cancel: Option<Cancel>,
     /// Called between slices.
     pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
-    /// Collects a timeline of the run, which takes 24 kB a warp beyond the memory limit. Fixed when the
-    /// run starts.
+    /// Collects a timeline of the run, which takes 24 kB a warp beyond the memory limit.
     pub trace: Option<Trace>,
 }
 
-impl Options {
+/// The [`Options`] that can be changed between two calls of a [`Run`](crate::Run).
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct ResumeOptions {
+    /// As [`Options::memory_limit`].
+    pub memory_limit: Option<usize>,
+    /// As [`Options::stack`].
+    pub stack: Option<usize>,
+    /// As [`Options::slice`].
+    pub slice: Option<Duration>,
+    /// As [`Options::timeout`].
+    pub timeout: Option<Duration>,
+    /// As [`Options::cancel`].
+    pub cancel: Option<Cancel>,
+    /// As [`Options::progress`].
+    pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+/// The [`Options`] that are fixed when a run is made.
+#[derive(Debug)]
+pub struct FixedOptions {
+    pub audit: bool,
+    pub blocks: Option<u32>,
+    pub capacity: Option<usize>,
+    pub trace: Option<Trace>,
+}
+
+impl FixedOptions {
     /// Whether the run takes its task's instrumented entry point.
-    pub(super) fn is_instrumented(&self) -> bool {
+    pub fn is_instrumented(&self) -> bool {
         self.audit || self.trace.is_some()
+    }
+}
+
+impl Options {
+    pub(crate) fn split(self) -> (FixedOptions, ResumeOptions) {
+        let Self {
+            audit,
+            blocks,
+            capacity,
+            trace,
+            memory_limit,
+            stack,
+            slice,
+            timeout,
+            cancel,
+            progress,
+        } = self;
+        (
+            FixedOptions {
+                audit,
+                blocks,
+                capacity,
+                trace,
+            },
+            ResumeOptions {
+                memory_limit,
+                stack,
+                slice,
+                timeout,
+                cancel,
+                progress,
+            },
+        )
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (fixed, others) = self.clone().split();
+        f.debug_tuple("Options")
+            .field(&fixed)
+            .field(&others)
+            .finish()
+    }
+}
+
+impl fmt::Debug for ResumeOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ResumeOptions")
+            .field("memory_limit", &self.memory_limit)
+            .field("stack", &self.stack)
+            .field("slice", &self.slice)
+            .field("timeout", &self.timeout)
+            .field("cancel", &self.cancel)
+            .finish_non_exhaustive()
     }
 }
 
@@ -67,9 +148,9 @@ pub struct Progress {
     pub growths: u32,
     /// The launches.
     pub launches: u32,
-    /// The rounds, of a run [in rounds](crate::InRounds).
+    /// The rounds, unless it is depth first. Breadth first they are its generations.
     pub rounds: u32,
-    /// The device's time, from setting up the queue to reading the output.
+    /// The device's time, from setting up the queue to reading the output. Enqueued launches are not timed.
     pub time: Duration,
 }
 

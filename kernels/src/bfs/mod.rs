@@ -1,7 +1,7 @@
 //! Breadth-first search, direction-optimising (Beamer, Asanović and Patterson, SC 2012).
 //!
 //! Rounds push from the frontier, and correct a depth when a shorter path turns up. While the frontier
-//! has a good part of the remaining arcs, sweeps pull instead: each unvisited vertex looks for a visited
+//! has a good part of the remaining arcs, steps pull instead: each unvisited vertex looks for a visited
 //! neighbour in a bitmap, and stops at the first.
 
 mod pull;
@@ -9,12 +9,11 @@ mod visited;
 
 pub use visited::Visited;
 
-use crate::graph::{ArcVisitor, Csr, for_each_own};
+use crate::graph::{ArcVisitor, Csr};
 use core::ops::Range;
-use pull::Pull;
-use warpq::rounds::SweepCosts;
+use pull::Search;
 use warpq::rows::{ROWS, each_row, has, rows_where};
-use warpq::{Atomics, Ordered, Param, View, Warp};
+use warpq::{Atomics, Context, Order, Param, Pull, PullCosts, Task, View, Warp};
 
 /// The depth, or the parent, of a vertex that has not been reached.
 pub const UNREACHED: u32 = u32::MAX;
@@ -28,29 +27,28 @@ pub struct Visit {
     pub depth: u32,
 }
 
-/// Finds every vertex's depth.
-#[warpq::rounds]
+/// Finds every vertex's depth. Its seeds are the children of [`Bfs::RESET`], one for each vertex.
+#[warpq::task]
 pub struct Bfs<'a> {
     /// The graph.
     pub forward: Csr<'a>,
-    /// Its transpose; or empty, and then there are no sweeps.
+    /// Its transpose; or empty, and then it never pulls.
     pub backward: Csr<'a>,
     /// The result.
     pub depths: Atomics<'a, u32>,
-    /// The sweeps' memory.
+    /// The pull steps' memory.
     pub visited: Visited<'a>,
     /// Where the search starts.
     pub source: u32,
 }
 
 impl Bfs<'_> {
-    /// The only seed that a run may have.
-    pub fn seed(&self) -> Visit {
-        Visit {
-            vertex: self.source,
-            depth: 0,
-        }
-    }
+    /// The parent of the seeds. Each resets its vertex, and the source's starts the search. All have run before
+    /// anything that they spawn.
+    pub const RESET: Visit = Visit {
+        vertex: 0,
+        depth: UNREACHED,
+    };
 
     #[inline(always)]
     fn depth(&self, vertex: u32) -> u32 {
@@ -67,33 +65,55 @@ impl Bfs<'_> {
     }
 }
 
-impl Ordered for Bfs<'_> {
+impl Task for Bfs<'_> {
     type Item = Visit;
-    const STARTS_SEEDS: bool = true;
+    type Output = ();
+    const ORDER: Order = Order::Priority;
+    const MAX_SPAWNS: u32 = 1;
+    const RANGES: bool = true;
+
+    #[inline(always)]
+    fn run(&self, Visit { vertex, depth }: Visit, cx: &mut impl Context<Self>) {
+        let (depth, arcs) = if depth == UNREACHED {
+            let is_source = vertex == self.source;
+            self.set_depth(vertex, if is_source { 0 } else { UNREACHED });
+            (
+                0,
+                if is_source {
+                    self.forward.arcs(vertex)
+                } else {
+                    0..0
+                },
+            )
+        } else {
+            // Loaded first, so that it overlaps with the atomic.
+            let arcs = self.forward.arcs(vertex);
+            let is_nearer = self
+                .depths
+                .at(vertex as usize)
+                .is_some_and(|known| known.fetch_min(0, depth) > depth);
+            (depth, if is_nearer { arcs } else { 0..0 })
+        };
+        cx.spawn_range(Visit { vertex, depth }, arcs);
+    }
+
+    fn child(&self, parent: Visit, index: u32) -> Visit {
+        Visit {
+            vertex: if parent.depth == UNREACHED {
+                index
+            } else {
+                self.forward.target(index)
+            },
+            depth: parent.depth.saturating_add(1),
+        }
+    }
 
     fn priority(&self, visit: Visit) -> f32 {
         visit.depth as f32
     }
 
-    fn indices(&self, visit: Visit) -> Range<u32> {
-        self.forward.arcs(visit.vertex)
-    }
-
-    fn child(&self, parent: Visit, arc: u32) -> Visit {
-        Visit {
-            vertex: self.forward.target(arc),
-            depth: parent.depth.wrapping_add(1),
-        }
-    }
-
-    fn run(&self, visit: Visit) -> bool {
-        self.depths
-            .at(visit.vertex as usize)
-            .is_some_and(|depth| depth.fetch_min(0, visit.depth) > visit.depth)
-    }
-
     fn is_worth_running(&self, visit: Visit) -> bool {
-        self.depth(visit.vertex) > visit.depth
+        (self.depth(visit.vertex) > visit.depth) | (visit.depth == UNREACHED)
     }
 
     fn is_stale(&self, visit: Visit) -> bool {
@@ -104,23 +124,22 @@ impl Ordered for Bfs<'_> {
         Some(self.forward.size())
     }
 
-    fn start(&self, warp: impl Warp) {
-        for_each_own(warp, self.depths.len() as u32, |vertex| {
-            self.set_depth(vertex, if vertex == self.source { 0 } else { UNREACHED })
-        });
+    fn pull(&self) -> Option<impl Pull<Visit>> {
+        (!self.backward.offsets.is_empty() && self.visited.fits(self.forward.vertices()))
+            .then_some(*self)
     }
+}
 
-    fn sweep_costs(&self) -> Option<SweepCosts> {
-        let vertices = self.forward.vertices();
-        let can_pull = !self.backward.offsets.is_empty() && self.visited.fits(vertices);
-        can_pull.then_some(SweepCosts {
+impl Pull<Visit> for Bfs<'_> {
+    fn costs(&self) -> PullCosts {
+        PullCosts {
             indices: self.backward.targets.len() as u64,
-            overhead: (vertices / 4).into(),
-        })
+            overhead: (self.forward.vertices() / 4).into(),
+        }
     }
 
     /// Depths up to `least` are final. Greater ones are forgotten, since their items are dropped.
-    fn open_sweeps(&self, warp: impl Warp, least: f32) {
+    fn begin(&self, warp: impl Warp, least: f32) {
         let Some(bitmap) = self.visited.after(0) else {
             return;
         };
@@ -137,13 +156,13 @@ impl Ordered for Bfs<'_> {
     }
 
     /// The arcs that lead to a vertex stand in for those that leave it. In a symmetric graph a vertex with
-    /// none is marked as visited, which spares the later sweeps a look at it.
-    fn sweep(&self, warp: impl Warp, least: f32, earlier: u32) -> (u32, u32) {
+    /// none is marked as visited, which spares the later steps a look at it.
+    fn step(&self, warp: impl Warp, least: f32, earlier: u32) -> (u32, u32) {
         let (Some(old), Some(new)) = (self.visited.after(earlier), self.visited.after(earlier + 1))
         else {
             return (0, 0);
         };
-        let Some(pull) = Pull::new(warp, &self.backward, old) else {
+        let Some(search) = Search::new(warp, &self.backward, old) else {
             return (0, 0);
         };
         let is_symmetric = self.forward.offsets.as_ptr() == self.backward.offsets.as_ptr();
@@ -153,35 +172,35 @@ impl Ordered for Bfs<'_> {
             #[inline(always)]
             |column| {
                 let visited = old.read(warp, column);
-                let finds = pull.search(column, !visited % (1 << ROWS));
+                let found = search.run(column, !visited % (1 << ROWS));
                 new.write(
                     warp,
                     column,
-                    visited | finds.reached | if is_symmetric { finds.unreachable } else { 0 },
+                    visited | found.reached | if is_symmetric { found.unreachable } else { 0 },
                 );
-                if warp.any(finds.reached != 0) {
+                if warp.any(found.reached != 0) {
                     each_row(|row| {
-                        if has(finds.reached, row) {
+                        if has(found.reached, row) {
                             self.set_depth(column.vertex(row), least as u32 + earlier + 1);
                         }
                     });
                 }
-                vertices += finds.reached.count_ones();
-                arcs += finds.arcs;
+                vertices += found.reached.count_ones();
+                arcs += found.arcs;
             },
         );
         (vertices, arcs)
     }
 
-    fn close_sweeps(
+    fn end(
         &self,
         warp: impl Warp,
         least: f32,
-        sweeps: u32,
-        mut keep: impl FnMut(Option<Visit>),
+        steps: u32,
+        mut spawn_range: impl FnMut(Visit, Range<u32>),
     ) {
-        let depth = least as u32 + sweeps;
-        let (Some(old), Some(new)) = (self.visited.after(sweeps - 1), self.visited.after(sweeps))
+        let depth = least as u32 + steps;
+        let (Some(old), Some(new)) = (self.visited.after(steps - 1), self.visited.after(steps))
         else {
             return;
         };
@@ -192,7 +211,12 @@ impl Ordered for Bfs<'_> {
                 let mut newest = new.read(warp, column) & !old.read(warp, column);
                 while warp.any(newest != 0) {
                     let vertex = column.vertex(newest.trailing_zeros() as usize % ROWS);
-                    keep((newest != 0).then_some(Visit { vertex, depth }));
+                    let arcs = if newest != 0 {
+                        self.forward.arcs(vertex)
+                    } else {
+                        0..0
+                    };
+                    spawn_range(Visit { vertex, depth }, arcs);
                     newest &= newest.wrapping_sub(1);
                 }
             },

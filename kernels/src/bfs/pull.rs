@@ -18,9 +18,9 @@ const PROBES: u32 = 6;
 /// After so many of a list's arcs, the whole warp searches the rest.
 const LONG_LIST: u32 = 24;
 
-/// One sweep's view of the graph.
+/// One pull step's view of the graph.
 #[derive(Clone, Copy)]
-pub struct Pull<'a, W> {
+pub struct Search<'a, W> {
     warp: W,
     offsets: Clamped<'a>,
     sources: Clamped<'a>,
@@ -29,7 +29,7 @@ pub struct Pull<'a, W> {
 
 /// What a lane has found among its rows.
 #[derive(Default)]
-pub struct Finds {
+pub struct Found {
     /// Those with an arc from a visited vertex.
     pub reached: u32,
     /// The arcs that lead to them.
@@ -38,7 +38,7 @@ pub struct Finds {
     pub unreachable: u32,
 }
 
-impl<'a, W: Warp> Pull<'a, W> {
+impl<'a, W: Warp> Search<'a, W> {
     /// `None` if the graph has no arcs.
     #[inline(always)]
     pub fn new(warp: W, backward: &'a Csr<'a>, visited: Bitmap<'a>) -> Option<Self> {
@@ -52,18 +52,21 @@ impl<'a, W: Warp> Pull<'a, W> {
 
     /// Collective. Searches the lists of the `rows` of each lane's column.
     #[inline(always)]
-    pub fn search(&self, column: Column, mut rows: u32) -> Finds {
-        let (mut finds, mut tested) = (Finds::default(), 0);
+    pub fn run(&self, column: Column, mut rows: u32) -> Found {
+        let (mut found_rows, mut tested) = (Found::default(), 0);
         if self.warp.any(rows.count_ones() > FEW_ROWS) {
-            (rows, tested) = (self.search_starts(column, rows, &mut finds), FIRST_PROBES);
+            (rows, tested) = (
+                self.search_starts(column, rows, &mut found_rows),
+                FIRST_PROBES,
+            );
         }
-        self.search_rests(column, rows, tested, &mut finds);
-        finds
+        self.search_rests(column, rows, tested, &mut found_rows);
+        found_rows
     }
 
     /// Tests the first arcs of all `rows`, and returns those that are unfinished.
     #[inline(always)]
-    fn search_starts(&self, column: Column, rows: u32, finds: &mut Finds) -> u32 {
+    fn search_starts(&self, column: Column, rows: u32, found_rows: &mut Found) -> u32 {
         // A row that is not wanted repeats one load, since a branch would keep the rows' loads apart.
         let lists = each_row(|row| {
             self.list(if has(rows, row) {
@@ -75,9 +78,9 @@ impl<'a, W: Warp> Pull<'a, W> {
         let sources =
             each_row(|row| self.sources::<{ FIRST_PROBES as usize }>(lists[row].clone(), 1));
         let lengths = lists.map(|list| list.end.wrapping_sub(list.start));
-        finds.reached = rows_where(|row| self.any_visited(sources[row]) & (lengths[row] > 0));
-        finds.arcs = each_row(|row| {
-            if has(finds.reached, row) {
+        found_rows.reached = rows_where(|row| self.any_visited(sources[row]) & (lengths[row] > 0));
+        found_rows.arcs = each_row(|row| {
+            if has(found_rows.reached, row) {
                 lengths[row]
             } else {
                 0
@@ -85,13 +88,13 @@ impl<'a, W: Warp> Pull<'a, W> {
         })
         .into_iter()
         .fold(0, u32::wrapping_add);
-        finds.unreachable = rows & rows_where(|row| lengths[row] == 0);
-        rows_where(|row| lengths[row] > FIRST_PROBES) & !finds.reached
+        found_rows.unreachable = rows & rows_where(|row| lengths[row] == 0);
+        rows_where(|row| lengths[row] > FIRST_PROBES) & !found_rows.reached
     }
 
     /// Collective. Tests the arcs after the first `tested` of each of the `rows`.
     #[inline(always)]
-    fn search_rests(&self, column: Column, mut rows: u32, tested: u32, finds: &mut Finds) {
+    fn search_rests(&self, column: Column, mut rows: u32, tested: u32, found_rows: &mut Found) {
         let mut place = tested;
         while self.warp.any(rows != 0) {
             let row = rows & rows.wrapping_neg();
@@ -112,11 +115,11 @@ impl<'a, W: Warp> Pull<'a, W> {
                 );
             }
             if is_hit {
-                finds.reached |= row;
-                finds.arcs += len;
+                found_rows.reached |= row;
+                found_rows.arcs += len;
             }
             if is_hit || place >= len.min(LONG_LIST) {
-                finds.unreachable |= if len == 0 { row } else { 0 };
+                found_rows.unreachable |= if len == 0 { row } else { 0 };
                 (rows, place) = (rows ^ row, tested);
             }
         }

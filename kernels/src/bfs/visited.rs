@@ -1,4 +1,4 @@
-//! The bitmap of visited vertices that sweeps read and write.
+//! The bitmap of visited vertices that pull steps read and write.
 //!
 //! Each byte is one lane's. Its bits, the *rows*, are vertices a warp's width apart, so that a warp's
 //! accesses for one row are adjacent and a lane has the loads of all its rows in flight together.
@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use warpq::rows::ROWS;
 use warpq::{Cells, Param, Warp};
 
-/// Two bitmaps. Sweeps take turns to read one and write the other.
+/// Two bitmaps. Pull steps take turns to read one and write the other.
 #[derive(Clone, Copy, Param)]
 #[repr(C)]
 pub struct Visited<'a> {
@@ -33,7 +33,7 @@ impl<'a> Visited<'a> {
     /// Takes [`Visited::bytes`] of memory.
     ///
     /// # Safety
-    /// The search that is given it is only run in rounds, which put a grid barrier between its sweeps.
+    /// Only the scheduler calls the pull steps of the search that is given it, with a grid barrier between them.
     pub unsafe fn new(bytes: Cells<'a, u8>) -> Self {
         Self { bytes }
     }
@@ -54,7 +54,7 @@ impl<'a> Visited<'a> {
         let lanes = warp.lanes();
         // A CPU thread takes a run of them, to keep to its own cache lines.
         let run = if lanes == 1 { warp.shape().page } else { 1 };
-        let mut first = warp.spread_index() * run;
+        let mut first = warp.interleaved_index() * run;
         while warp.any(first * lanes < self.columns()) {
             for tile in first..first + run {
                 act(Column {
@@ -67,11 +67,11 @@ impl<'a> Visited<'a> {
         }
     }
 
-    /// The bitmap as it is after so many `sweeps`.
+    /// The bitmap as it is after so many `steps`.
     #[inline(always)]
-    pub(super) fn after(&self, sweeps: u32) -> Option<Bitmap<'_>> {
+    pub(super) fn after(&self, steps: u32) -> Option<Bitmap<'_>> {
         let last = self.columns().checked_sub(1)?;
-        let first = self.bytes.at((sweeps % 2 * self.columns()) as usize)?;
+        let first = self.bytes.at((steps % 2 * self.columns()) as usize)?;
         Some(Bitmap {
             start: first.as_ptr(0),
             last,

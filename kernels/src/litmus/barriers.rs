@@ -68,7 +68,7 @@ pub struct SharedWrite<'a> {
 }
 
 impl Kernel for SharedWrite<'_> {
-    fn block_bytes(_: Shape) -> u32 {
+    fn block_shared_bytes(_: Shape) -> u32 {
         4
     }
 

@@ -78,12 +78,12 @@ impl Walk<'_> {
     unsafe fn fetch(&self, warp: impl Warp, mut len: u32) {
         len -= 1;
         // SAFETY: only the leader uses the stack.
-        let [bits, depth]: [u32; 2] = unsafe { warp.read_local(STACK + 8 * len) };
+        let [bits, depth]: [u32; 2] = unsafe { warp.read_warp_shared(STACK + 8 * len) };
         let mut top = len;
         let mut push = |bits: u32, depth: u32| {
             if bits != Octant::Empty.bits() && top < 8 * DEPTHS {
                 // SAFETY: as above, and within its size.
-                unsafe { warp.write_local(STACK + 8 * top, [bits, depth]) };
+                unsafe { warp.write_warp_shared(STACK + 8 * top, [bits, depth]) };
                 top += 1;
             }
         };
@@ -114,7 +114,7 @@ impl Walk<'_> {
             _ => unreachable!("a finished tree has only cells and bodies"),
         };
         // SAFETY: the caller's promise.
-        unsafe { warp.write_local(0, node) };
+        unsafe { warp.write_warp_shared(0, node) };
     }
 
     /// Collective. The acceleration at each lane's position.
@@ -123,7 +123,7 @@ impl Walk<'_> {
         let (mut acceleration, mut len) = ([0.0; 3], 1);
         if warp.is_leader() {
             // SAFETY: only the leader uses the stack.
-            unsafe { warp.write_local(STACK, [Octant::Cell(0).bits(), 0]) };
+            unsafe { warp.write_warp_shared(STACK, [Octant::Cell(0).bits(), 0]) };
         }
         while warp.all(len > 0) {
             // Ends the reads of the last node.
@@ -135,7 +135,7 @@ impl Walk<'_> {
             // Brings the leader's write before the reads. A fence would not wait for it.
             warp.sync();
             // SAFETY: between the two barriers.
-            let node: Node = unsafe { warp.read_local(0) };
+            let node: Node = unsafe { warp.read_warp_shared(0) };
             let (offset, squared) = offset(position, node.body, self.softening);
             let is_opened =
                 warp.any(squared - self.softening * self.softening <= node.reach_squared);
@@ -153,7 +153,7 @@ impl Walk<'_> {
 }
 
 impl Kernel for Walk<'_> {
-    fn local_bytes(_: Shape) -> u32 {
+    fn warp_shared_bytes(_: Shape) -> u32 {
         STACK + 8 * 8 * DEPTHS
     }
 

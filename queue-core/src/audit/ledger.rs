@@ -54,7 +54,7 @@ pub enum Verdict {
 }
 
 /// What a kernel is given of an audit. In a run that is only traced it has no series, and is off.
-#[derive(Clone, Copy, Param)]
+#[derive(Clone, Copy, Debug, Param)]
 #[repr(C)]
 pub struct Ledger<'a> {
     series: View<'a, Series>,
@@ -68,6 +68,7 @@ pub struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     /// Makes a ledger of its parts.
+    #[doc(hidden)]
     pub fn new(
         series: View<'a, Series>,
         counters: Atomics<'a, u64>,
@@ -85,57 +86,60 @@ impl<'a> Ledger<'a> {
     /// Tags `item` with the next id, counting from 0.
     #[inline(always)]
     pub fn tag<T: Pod>(&self, item: T) -> Tagged<T> {
-        #[cfg(target_os = "cuda")]
-        let id = crate::platform::native::count_up(self.counters.atom(0));
-        #[cfg(not(target_os = "cuda"))]
-        let id = self.issue(0, 1);
-        Tagged::new(id, item)
+        Tagged::new(self.next_id(), item)
+    }
+
+    /// Issues the next id, counting from 0.
+    #[inline(always)]
+    pub fn next_id(&self) -> u64 {
+        cfg_select! {
+            target_os = "cuda" => crate::platform::native::count_up(self.counters.atom(0)),
+            _ => self.issue(0, 1),
+        }
     }
 
     /// Records that the item `id` was consumed, and whether it was `whole`. An id that was never
     /// issued counts as damage.
     #[inline(always)]
     pub fn consume(&self, id: u64, whole: bool) -> Verdict {
-        self.settle(id, 1, whole, self.locate(id))
+        self.mark(id, 1, whole, self.locate(id))
     }
 
-    /// As [`Ledger::consume`] for `count` ids from `first` on, a word of the bitmap at a time.
+    /// One that records nothing.
+    pub(super) fn off() -> Self {
+        Self::new(
+            View::empty(),
+            Atomics::empty(),
+            Atomics::empty(),
+            Atomics::empty(),
+        )
+    }
+
+    /// As [`Ledger::consume`] for `count` ids from `first` on, a word of the bitmap at a time. Says whether all
+    /// were good.
     #[inline(always)]
-    pub(crate) fn consume_all(&self, mut first: u64, mut count: u32, whole: bool) {
+    pub(super) fn consume_all(&self, mut first: u64, mut count: u32, whole: bool) -> bool {
+        let mut all_good = true;
         while count > 0 && self.is_on() {
             let in_word = count.min(32 - first as u32 % 32);
-            self.settle(first, in_word, whole, self.locate(first));
+            all_good &= self.mark(first, in_word, whole, self.locate(first)) == Verdict::Good;
             (first, count) = (first.wrapping_add(in_word.into()), count - in_word);
         }
+        all_good
     }
 
-    /// As [`Ledger::consume`], but does nothing if a whole item's bit does not exist yet.
+    /// Issues `count` consecutive ids from the series `number`, and returns the first.
     #[inline(always)]
-    pub(crate) fn try_consume(&self, id: u64, whole: bool) -> Option<Verdict> {
-        if !self.is_on() {
-            return Some(Verdict::Good);
+    pub(super) fn issue(&self, number: usize, count: u32) -> u64 {
+        match self.counters.at(number * Series::COUNTER_STRIDE) {
+            Some(counter) => Series::id(number, counter.fetch_add(0, count.into())),
+            None => 0,
         }
-        let word = self.locate(id);
-        (word.is_some() || !whole).then(|| self.settle(id, 1, whole, word))
-    }
-
-    /// Issues `count` consecutive ids from the series that `hash` picks, and returns the first.
-    #[inline(always)]
-    pub(crate) fn issue(&self, hash: u32, count: u32) -> u64 {
-        if !self.is_on() {
-            return 0;
-        }
-        let number = hash as usize % Series::COUNT;
-        Series::id(
-            number,
-            self.counters
-                .fetch_add(number * Series::COUNTER_STRIDE, count.into()),
-        )
     }
 
     /// Whether `id` has a bit yet.
     #[inline(always)]
-    pub(crate) fn has_room_for(&self, id: u64) -> bool {
+    pub(super) fn has_room_for(&self, id: u64) -> bool {
         !self.is_on() || self.locate(id).is_some()
     }
 
@@ -154,7 +158,7 @@ impl<'a> Ledger<'a> {
 
     /// Marks `count` ids from `first` on, whose bits are all in `word`.
     #[inline(always)]
-    fn settle(&self, first: u64, count: u32, whole: bool, word: Option<usize>) -> Verdict {
+    fn mark(&self, first: u64, count: u32, whole: bool, word: Option<usize>) -> Verdict {
         let bits = u32::MAX >> (32 - count) << (first % 32);
         let repeated = word.map_or(0, |word| self.bitmap.fetch_or(word, bits) & bits);
         let damaged = !whole || word.is_none();

@@ -4,7 +4,7 @@ use crate::platform::word_from_bytes;
 use bytemuck::{Pod, Zeroable};
 
 /// An item with an id, and a checksum of both.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct Tagged<T> {
     item: T,
@@ -39,23 +39,6 @@ impl<T: Pod> Tagged<T> {
     #[inline(always)]
     pub fn is_whole(self) -> bool {
         self.checksum == checksum(self.id, self.item)
-    }
-
-    /// Tags an item that was made from this one, so that it is whole only if this one is.
-    #[inline(always)]
-    pub(super) fn derive(self, id: u64, item: T) -> Self {
-        let damage = self.checksum ^ checksum(self.id, self.item);
-        Self {
-            item,
-            checksum: checksum(id, item) ^ damage,
-            id,
-        }
-    }
-
-    /// Well-mixed bits of the tag.
-    #[inline(always)]
-    pub(super) fn hash(self) -> u32 {
-        self.checksum
     }
 }
 

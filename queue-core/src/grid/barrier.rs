@@ -7,16 +7,16 @@
 //! A block that returns from the kernel never arrives. The others notice that it has left, and their
 //! barrier is *broken*: it fails from then on, without waiting.
 
-use crate::platform::{Flags, Interrupted, LOOK_PERIOD_NS, Update, Warp};
+use crate::platform::{Flags, HOST_POLL_NS, Interrupted, Update, Warp};
 use bytemuck::{Pod, Zeroable};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// A vote to stop. Arrivals are counted in the bits below.
 const STOP: u64 = 1 << 48;
 
-/// In place of the time of a look: the block has seen a reason to stop.
+/// In place of the time of a poll: the block has seen a reason to stop.
 const STOPPING: u32 = 1;
-/// In place of the time of a look: another block has left or panicked.
+/// In place of the time of a poll: another block has left or panicked.
 const BROKEN: u32 = 2;
 
 /// What a block remembers between barriers. It starts as zeros.
@@ -25,9 +25,9 @@ const BROKEN: u32 = 2;
 #[repr(C)]
 pub struct BarrierState {
     round: u32,
-    /// In the first block, when it last looked for a reason to stop, as a multiple of 4. Or [`STOPPING`], or
+    /// In the first block, when it last polled for a reason to stop, as a multiple of 4. Or [`STOPPING`], or
     /// [`BROKEN`].
-    last_look_ns: u32,
+    last_poll_ns: u32,
     /// Whether the block has called [`is_last_block`](super::is_last_block).
     pub(super) has_finished: u32,
 }
@@ -89,7 +89,7 @@ impl<W: Warp> GridBarrier<W> {
         // Brings every lane's accesses before the first lane's release.
         warp.sync_block();
         let goes_on = warp.thread() == 0 && self.arrive_and_wait();
-        // Passes the first lane's acquire on to the others. If it is gone, it has no vote.
+        // Passes the first lane's acquire on to the others. If it has panicked it does not vote, which fails.
         if warp.any_in_block(goes_on) {
             return Ok(());
         }
@@ -105,11 +105,11 @@ impl<W: Warp> GridBarrier<W> {
         let warp = self.warp;
         // SAFETY: this is the block's first lane.
         let mut state = unsafe { warp.barrier_state() };
-        if W::HAS_GRID_BARRIER && state.last_look_ns == BROKEN {
+        if W::HAS_GRID_BARRIER && state.last_poll_ns == BROKEN {
             return false;
         }
         let arrivals = &warp.launch().signals().arrivals[state.round as usize % 2];
-        let vote = if state.last_look_ns == STOPPING {
+        let vote = if state.last_poll_ns == STOPPING {
             STOP
         } else {
             0
@@ -117,7 +117,7 @@ impl<W: Warp> GridBarrier<W> {
         // Pairs with the acquire below in every other block.
         warp.update(arrivals, Update::Add, 1 + vote, Release);
         if warp.block().index == 0 && vote == 0 {
-            state.last_look_ns = self.look(state);
+            state.last_poll_ns = self.poll_for_stop(state);
         }
         // Half of `round` wraps at 2^31, so the arrivals are compared modulo that.
         let target = (state.round / 2 + 1).wrapping_mul(warp.block().count) << 1;
@@ -133,7 +133,7 @@ impl<W: Warp> GridBarrier<W> {
             let has_panicked = polls.is_multiple_of(64) && warp.flags().has(Flags::PANICKED);
             // A block may also have left because this round is complete.
             if has_panicked || self.has_block_left(polls) && !is_complete() {
-                state.last_look_ns = BROKEN;
+                state.last_poll_ns = BROKEN;
                 // SAFETY: as above.
                 unsafe { warp.set_barrier_state(state) };
                 return false;
@@ -144,18 +144,18 @@ impl<W: Warp> GridBarrier<W> {
         warp.load(arrivals, Acquire) < STOP
     }
 
-    /// Looks for a reason to stop if that is due, and returns the new `last_look_ns`.
+    /// Polls for a reason to stop if that is due, and returns the new `last_poll_ns`.
     #[inline(always)]
-    fn look(&self, state: BarrierState) -> u32 {
+    fn poll_for_stop(&self, state: BarrierState) -> u32 {
         let (warp, now) = (self.warp, self.warp.now() as u32 & !3);
         if state.round == 0 {
-            // The shortest launches end without a look.
+            // The shortest launches end without a poll.
             return now;
         }
-        if now.wrapping_sub(state.last_look_ns) <= LOOK_PERIOD_NS as u32 {
-            return state.last_look_ns;
+        if now.wrapping_sub(state.last_poll_ns) <= HOST_POLL_NS as u32 {
+            return state.last_poll_ns;
         }
-        warp.watch_host();
+        warp.poll_host();
         if warp.flags().is_empty() {
             now
         } else {

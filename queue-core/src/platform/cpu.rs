@@ -1,6 +1,6 @@
 //! The CPU platform: each thread is a warp of one lane.
 
-use super::{Block, Flags, Launch, Shape, Update, Warp, native, sealed::Sealed};
+use super::{Block, Flags, Launch, MemoryAccess, Shape, Update, Warp, WarpInternals, native};
 use crate::Kernel;
 use crate::grid::BarrierState;
 use bytemuck::Pod;
@@ -31,20 +31,23 @@ pub unsafe fn run<K: Kernel>(
     threads: u32,
     stack: Option<usize>,
 ) -> io::Result<Option<Box<dyn Any + Send>>> {
+    if launch.is_skipped(true) {
+        return Ok(None);
+    }
     let started = Instant::now();
     let next_warp = AtomicU32::new(0);
     let first_panic = Mutex::new(None);
     let flags = &launch.signals().flags;
     let stop_others = || native::update(flags, Update::Or, Flags::PANICKED.bits(), Relaxed);
     let run_warps = || {
-        let [mut local, mut shared] = [K::local_bytes, K::block_bytes]
+        let [mut local, mut shared] = [K::warp_shared_bytes, K::block_shared_bytes]
             .map(|bytes| vec![0_u128; bytes(Shape::CPU).div_ceil(16) as usize]);
         loop {
             let index = next_warp.fetch_add(1, Relaxed);
             if index >= warps {
                 break;
             }
-            kernel.run(Cpu::<K> {
+            let warp = Cpu::<K> {
                 launch,
                 started: &started,
                 barrier: &Cell::default(),
@@ -53,8 +56,13 @@ pub unsafe fn run<K: Kernel>(
                 index,
                 count: warps,
                 kernel: PhantomData,
-            });
-            launch.signals().count_left_block::<K>(warps);
+            };
+            kernel.run(warp);
+            if launch.signals().count_left_block::<K>(warps) {
+                let (flags, used_bytes) = (warp.flags(), kernel.finish(warp));
+                // SAFETY: every other warp's accesses are behind that count.
+                unsafe { launch.end::<K>(flags, used_bytes, 0, 1) };
+            }
         }
     };
     let work = || {
@@ -95,12 +103,7 @@ struct Cpu<'a, K> {
     kernel: PhantomData<K>,
 }
 
-impl<K> Sealed for Cpu<'_, K> {}
-
 impl<K: Kernel> Warp for Cpu<'_, K> {
-    const POLLS_PER_STOP_CHECK: u32 = 8;
-    const HAS_GRID_BARRIER: bool = K::COOPERATIVE && !K::IS_SCHEDULER;
-
     #[inline(always)]
     fn shape(self) -> Shape {
         Shape::CPU
@@ -119,11 +122,6 @@ impl<K: Kernel> Warp for Cpu<'_, K> {
             warp: 0,
             warps: 1,
         }
-    }
-
-    #[inline(always)]
-    fn launch(&self) -> &Launch {
-        self.launch
     }
 
     #[inline(always)]
@@ -152,14 +150,21 @@ impl<K: Kernel> Warp for Cpu<'_, K> {
         vote
     }
 
-    unsafe fn barrier_state(self) -> BarrierState {
-        self.barrier.get()
+    fn now(self) -> u64 {
+        // Zero means "never" in `Signals`.
+        self.started.elapsed().as_nanos() as u64 + 1
     }
 
-    unsafe fn set_barrier_state(self, state: BarrierState) {
-        self.barrier.set(state);
+    fn pause(self, polls: u32, _: u32) {
+        match polls {
+            0..8 => (0..1 << polls).for_each(|_| core::hint::spin_loop()),
+            8..4096 => thread::yield_now(),
+            _ => thread::sleep(Duration::from_micros(50)),
+        }
     }
+}
 
+impl<K: Kernel> MemoryAccess for Cpu<'_, K> {
     #[inline(always)]
     unsafe fn read_shared<T: Pod>(self, offset: u32) -> T {
         // SAFETY: the caller keeps within the thread's own allocation.
@@ -168,7 +173,7 @@ impl<K: Kernel> Warp for Cpu<'_, K> {
                 local: self.shared,
                 ..self
             }
-            .read_local(offset)
+            .read_warp_shared(offset)
         }
     }
 
@@ -180,7 +185,7 @@ impl<K: Kernel> Warp for Cpu<'_, K> {
                 local: self.shared,
                 ..self
             }
-            .write_local(offset, value)
+            .write_warp_shared(offset, value)
         }
     }
 
@@ -195,13 +200,13 @@ impl<K: Kernel> Warp for Cpu<'_, K> {
     }
 
     #[inline(always)]
-    unsafe fn read_local<T: Pod>(self, offset: u32) -> T {
+    unsafe fn read_warp_shared<T: Pod>(self, offset: u32) -> T {
         // SAFETY: the caller keeps within the thread's own allocation.
         unsafe { self.local.add(offset as usize).cast::<T>().read_unaligned() }
     }
 
     #[inline(always)]
-    unsafe fn write_local<T: Pod>(self, offset: u32, value: T) {
+    unsafe fn write_warp_shared<T: Pod>(self, offset: u32, value: T) {
         // SAFETY: the caller keeps within the thread's own allocation.
         unsafe {
             self.local
@@ -210,17 +215,33 @@ impl<K: Kernel> Warp for Cpu<'_, K> {
                 .write_unaligned(value)
         }
     }
+}
 
-    fn now(self) -> u64 {
-        // Zero means "never" in `Signals`.
-        self.started.elapsed().as_nanos() as u64 + 1
+impl<K: Kernel> WarpInternals for Cpu<'_, K> {
+    const POLLS_PER_STOP_CHECK: u32 = 8;
+
+    const HAS_GRID_BARRIER: bool = K::COOPERATIVE && !K::IS_SCHEDULER;
+
+    #[inline(always)]
+    fn launch(&self) -> &Launch {
+        self.launch
     }
 
-    fn pause(self, polls: u32, _: u32) {
-        match polls {
-            0..8 => (0..1 << polls).for_each(|_| core::hint::spin_loop()),
-            8..4096 => thread::yield_now(),
-            _ => thread::sleep(Duration::from_micros(50)),
-        }
+    unsafe fn barrier_state(self) -> BarrierState {
+        self.barrier.get()
+    }
+
+    unsafe fn set_barrier_state(self, state: BarrierState) {
+        self.barrier.set(state);
+    }
+
+    #[inline(always)]
+    fn for_task(self) -> impl Warp {
+        self
+    }
+
+    #[inline(always)]
+    fn poll_host(self) {
+        super::signals::poll_host(self);
     }
 }

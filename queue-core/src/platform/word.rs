@@ -54,9 +54,9 @@ impl<W> Atom<W> {
 /// A hot word, kept away from the next. An H100 serves counters at full rate only when they lie
 /// more than 4 KB apart.
 #[repr(C)]
-pub struct Spaced(Atom<u32>, [u32; 1055]);
+pub struct Padded(Atom<u32>, [u32; 1055]);
 
-impl Deref for Spaced {
+impl Deref for Padded {
     type Target = Atom<u32>;
 
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! Where a queue's parts lie, for the host that allocates them and the warps that use them.
 
-use super::{Guard, Kind, LONGEST_RESERVATION, Port, operation::Side};
-use crate::param::{Borrowed, Home, Param, layout_hash};
-use crate::platform::{Atom, Shape, Spaced, Warp};
+use super::{Guard, Kind, MAX_RESERVATION, Port, operation::Side};
+use crate::param::{Borrowed, DeviceId, Param, layout_hash};
+use crate::platform::{Atom, Padded, Shape, Warp};
 use bytemuck::Pod;
 use core::marker::PhantomData;
 
@@ -10,11 +10,11 @@ use core::marker::PhantomData;
 #[repr(C)]
 pub struct Counters {
     /// The next ticket to pop.
-    pub head: Spaced,
+    pub head: Padded,
     /// The next ticket to push.
-    pub tail: Spaced,
+    pub tail: Padded,
     /// The lock of [`Locked`](super::Locked), or the signed count of admitted items.
-    pub gate: Spaced,
+    pub gate: Padded,
 }
 
 impl Counters {
@@ -66,7 +66,7 @@ impl Layout {
             Guard::Lock | Guard::Item => ((capacity / rings).max(2), 1),
             Guard::Chunk => {
                 let slots = (capacity / rings).max(4 * shape.lanes);
-                (slots, (slots / 4).min(LONGEST_RESERVATION))
+                (slots, (slots / 4).min(MAX_RESERVATION))
             }
         };
         Some(Self {
@@ -114,7 +114,7 @@ pub struct RawQueue {
     /// The sizes.
     pub layout: Layout,
     /// The device.
-    pub home: Home,
+    pub device_id: DeviceId,
 }
 
 // SAFETY: it only names memory; using it is `unsafe`.
@@ -165,7 +165,7 @@ impl<'a, T: Pod, K: Kind> QueueView<'a, T, K> {
     /// This warp's access to the queue. Every lane makes its own, and keeps it between operations.
     #[inline(always)]
     pub fn attach<W: Warp>(self, warp: W) -> Port<'a, T, K, W> {
-        self.raw.home.assert_reachable();
+        self.raw.device_id.assert_reachable();
         Port::new(self, warp)
     }
 
@@ -219,7 +219,7 @@ impl<'a, T> Ring<'a, T> {
     pub(super) fn longest_reservation(&self, guard: Guard) -> u32 {
         match guard {
             Guard::Chunk => self.chunk,
-            Guard::Lock | Guard::Item => LONGEST_RESERVATION,
+            Guard::Lock | Guard::Item => MAX_RESERVATION,
         }
     }
 

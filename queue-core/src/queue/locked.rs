@@ -2,7 +2,7 @@
 
 use super::operation::{Operation, Side};
 use super::{
-    Guard, Kind, LONGEST_RESERVATION, Port, Ring, TryKind, crowd_pause_ns, retry, sealed::Sealed,
+    Guard, Kind, MAX_RESERVATION, Port, Ring, TryKind, contended_pause_ns, retry, sealed::Sealed,
 };
 use crate::platform::{Interrupted, Update, Warp};
 use bytemuck::Pod;
@@ -41,12 +41,12 @@ impl TryKind for Locked {
     ) -> Result<u32, Interrupted> {
         let (warp, ring) = (port.warp, port.queue.ring(0));
         let counters = ring.counters;
-        for piece in O::pieces(items.clone(), LONGEST_RESERVATION) {
+        for piece in O::pieces(items.clone(), MAX_RESERVATION) {
             // A warp that was refused last time looks before it locks. Otherwise the many that cannot move
             // anything would keep the lock from the few that can.
             let is_wary = port.wary[O::SIDE as usize];
             let mut is_futile = false;
-            warp.wait(crowd_pause_ns(warp), || {
+            warp.wait(contended_pause_ns(warp), || {
                 is_futile =
                     is_wary && warp.any(warp.is_leader() && survey(warp, ring, O::SIDE).1 == 0);
                 is_futile

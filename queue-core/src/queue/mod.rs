@@ -40,13 +40,13 @@ use layout::Ring;
 use operation::Operation;
 
 /// The most items that one reservation covers. Longer operations take several.
-const LONGEST_RESERVATION: u32 = 1024;
+const MAX_RESERVATION: u32 = 1024;
 /// The longest pause of a warp that polls slots of its own.
 const SLOT_PAUSE_NS: u32 = 128;
 
 /// The longest pause of a warp that polls a word which all warps poll.
 #[inline(always)]
-fn crowd_pause_ns(warp: impl Warp) -> u32 {
+fn contended_pause_ns(warp: impl Warp) -> u32 {
     warp.count().saturating_mul(2)
 }
 
@@ -119,7 +119,7 @@ fn retry<T: Pod, K: TryKind, W: Warp, O: Operation<T>>(
     let warp = port.warp;
     let mut reached = Ok(0);
     warp.wait(
-        crowd_pause_ns(warp),
+        contended_pause_ns(warp),
         #[inline(always)]
         || {
             if let Ok(next) = reached {
@@ -128,7 +128,7 @@ fn retry<T: Pod, K: TryKind, W: Warp, O: Operation<T>>(
             let is_short = reached.is_ok_and(|next| next < count);
             if is_short && O::SINGLE {
                 // Even the first polls of a crowd of short operations would keep the other side from the counters.
-                warp.pause(u32::BITS, crowd_pause_ns(warp));
+                warp.pause(u32::BITS, contended_pause_ns(warp));
             }
             !is_short
         },

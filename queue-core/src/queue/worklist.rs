@@ -1,6 +1,6 @@
 //! Exact termination for a kernel's own persistent loop on a raw queue.
 
-use super::{Port, Refused, TryKind, crowd_pause_ns};
+use super::{Port, Refused, TryKind, contended_pause_ns};
 use crate::platform::{Atom, Interrupted, Warp};
 use bytemuck::Pod;
 use core::sync::atomic::Ordering::Relaxed;
@@ -46,7 +46,7 @@ impl<'a, T: Pod, K: TryKind, W: Warp> Worklist<'a, T, K, W> {
         let warp = self.port.warp;
         self.count(finished, -1);
         let mut next = Ok(Next::End);
-        warp.wait(crowd_pause_ns(warp), || match self.port.try_pop(true) {
+        warp.wait(contended_pause_ns(warp), || match self.port.try_pop(true) {
             Ok(item) if warp.any(item.is_some()) => {
                 next = Ok(Next::Work(item));
                 true

@@ -10,14 +10,14 @@ mod input;
 pub use input::{Draw, Source, Table};
 
 use core::hash::{Hash, Hasher};
-use warpq::kernel::CompiledKernel;
 use warpq::{Atomics, Param, Warp};
+use warpq::{Compiled, Kernel};
 
 /// A case, from its source of arguments to the hash of its result.
 pub type Case = fn(&mut Source<'_>) -> u64;
 
 /// A kernel that runs some cases.
-pub trait Group<'a>: CompiledKernel {
+pub trait Group<'a>: Kernel + Compiled {
     /// The cases' names.
     const NAMES: &'static [&'static str];
 

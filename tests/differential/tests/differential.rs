@@ -84,10 +84,10 @@ groups! {
 /// This needs no GPU, so it notices at once if a workaround stops being applied.
 #[test]
 fn the_workarounds_are_in_the_ptx() {
-    use warpq::kernel::CompiledKernel;
+    use warpq::Compiled;
     use warpq_differential::known::Known;
 
-    let known = Known::ptx().text.unwrap();
+    let known = Known::ptx(false).text.unwrap();
     for instruction in ["neg.s32", "neg.s16", "abs.s16", "min.f32", "min.f64"] {
         assert!(!known.contains(instruction), "{instruction}");
     }

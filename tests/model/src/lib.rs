@@ -2,7 +2,8 @@
 
 use warpq::platform::Shape;
 use warpq::platform::model::{Checker, Model};
-use warpq::{Cells, Context, Device, Options, Task, Total};
+use warpq::{Cells, Compiled, Context, Device, Options, Order, Task, Total};
+use warpq_tests::orders::ORDERS;
 
 /// A device of one-warp blocks, whose pages are as small as they can be.
 pub fn model(checker: Checker, lanes: u32, resident_blocks: u32) -> Model {
@@ -17,15 +18,16 @@ pub fn model(checker: Checker, lanes: u32, resident_blocks: u32) -> Model {
 
 /// Runs the items 1 to `notes.len() - 1` as a binary heap, and adds them up. Each reads a note that its
 /// parent wrote with a plain store.
-#[warpq::task]
-pub struct Heap<'a> {
+#[warpq::task(heap_depth_first = Heap<'_, 0>, heap_breadth_first = Heap<'_, 1>)]
+pub struct Heap<'a, const ORDER: usize> {
     /// A zeroed word for each item, but for the root's, which is 1.
     pub notes: Cells<'a, u32>,
 }
 
-impl Task for Heap<'_> {
+impl<const ORDER: usize> Task for Heap<'_, ORDER> {
     type Item = u32;
     type Output = Total<u32>;
+    const ORDER: Order = ORDERS[ORDER];
 
     fn run(&self, item: u32, cx: &mut impl Context<Self>) {
         // SAFETY: the parent wrote it before it spawned this item, which is what is being checked.
@@ -39,13 +41,16 @@ impl Task for Heap<'_> {
 }
 
 /// Runs a [`Heap`] of so many items, and panics unless each ran once and saw its note.
-pub fn run_heap(model: Model, items: u32, options: &Options) {
+pub fn run_heap<const ORDER: usize>(model: Model, items: u32, options: &Options)
+where
+    for<'a> Heap<'a, ORDER>: Compiled,
+{
     let device = Device::model(model);
     let mut notes = device.zeros(items as usize + 1).unwrap();
     notes.write(1, &[1]).unwrap();
     let report = device
         .run_with(
-            Heap {
+            Heap::<ORDER> {
                 notes: notes.cells(),
             },
             &[1],

@@ -172,8 +172,8 @@ fn run_shapes(model: Model, seeds: &[Shape], leaves: u64) {
 
 #[test]
 fn a_run_ends_exactly() {
-    check(3, || run_heap(warps(1, 2), 3, &Options::default()));
-    check(3, || run_heap(warps(1, 3), 5, &Options::default()));
+    check(3, || run_heap::<0>(warps(1, 2), 3, &Options::default()));
+    check(3, || run_heap::<0>(warps(1, 3), 5, &Options::default()));
 }
 
 /// A spine that leaves a leaf behind at each step, and lets the other warp run.
@@ -221,7 +221,7 @@ fn a_long_range_is_split_below_a_newer_item() {
 
 #[test]
 fn two_lanes_share_a_deque() {
-    sample(|| run_heap(warps(2, 2), 31, &Options::default()));
+    sample(|| run_heap::<0>(warps(2, 2), 31, &Options::default()));
 }
 
 #[test]
@@ -234,7 +234,7 @@ fn two_lanes_share_ranges() {
 fn a_suspended_run_resumes() {
     for looks in 1..4 {
         check(3, move || {
-            run_heap(
+            run_heap::<0>(
                 Model {
                     interrupt_after: Some(looks),
                     ..warps(1, 2)
@@ -249,7 +249,7 @@ fn a_suspended_run_resumes() {
 #[test]
 fn a_run_grows_from_one_page() {
     check(3, || {
-        run_heap(
+        run_heap::<0>(
             warps(1, 2),
             7,
             &Options {
@@ -263,7 +263,7 @@ fn a_run_grows_from_one_page() {
 #[test]
 fn a_block_that_starts_late_holds_nothing_up() {
     check(3, || {
-        run_heap(
+        run_heap::<0>(
             Model {
                 interrupt_after: Some(2),
                 ..warps(1, 2)
@@ -447,6 +447,21 @@ fn rounds_publish_across_blocks() {
 }
 
 #[test]
+fn generations_publish_across_blocks() {
+    let options = || Options {
+        capacity: Some(64),
+        ..Options::default()
+    };
+    assert!(
+        check_with_loom(1, Some(40), move || run_heap::<1>(
+            warps(1, 2),
+            7,
+            &options()
+        )) > 0
+    );
+}
+
+#[test]
 fn a_block_selects_together() {
     climb_with(1, 2, 2, 4, &[0, Ladder::BALLAST, 1]);
 }
@@ -457,6 +472,6 @@ fn a_block_goes_deep_together() {
 }
 
 #[test]
-fn two_lanes_reuse_a_stage() {
+fn two_lanes_reuse_a_buffer() {
     climb_with(2, 1, 8, 15, &[0, 1, 2, 3, 4, 5, 7, 6]);
 }

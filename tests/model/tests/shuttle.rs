@@ -5,10 +5,11 @@
 use fastrand::Rng;
 use warpq::platform::model::{Checker, Model, check_with_shuttle};
 use warpq::queue::{Fifo, Locked, PerChunk, Sharded, TryFifo};
-use warpq::{Device, LaunchOptions, Options, Queue, Trace};
+use warpq::{Compiled, Device, LaunchOptions, Options, Queue, Trace};
 use warpq_model_tests::{model, run_heap};
 use warpq_tests::driver::{Play, Subject};
 use warpq_tests::ladder::{Ladder, climb};
+use warpq_tests::orders::{Tree, TreeShape};
 use warpq_tests::script::Step;
 use warpq_tests::shapes::{Shape, Shapes};
 use warpq_workloads::bfs::Bfs;
@@ -120,7 +121,7 @@ fn interrupted_model(rng: &mut Rng) -> Model {
 fn the_scheduler_runs_each_item_once() {
     for_each_seed(40, |rng| {
         let model = interrupted_model(rng);
-        run_heap(model, 40 * model.shape.lanes, &random_options(rng, model));
+        run_heap::<0>(model, 40 * model.shape.lanes, &random_options(rng, model));
     });
 }
 
@@ -154,6 +155,47 @@ fn the_scheduler_spreads_ranges() {
             u64::from(fan + fans * (fans - 1) / 2 + comb + 1)
         );
     });
+}
+
+/// A run is enqueued, perhaps fills up, is finished by the wait, and is used again.
+fn walk_tree<const O: usize, const R: bool>(rng: &mut Rng)
+where
+    for<'a> Tree<'a, O, R>: Compiled,
+{
+    let model = interrupted_model(rng);
+    let (device, mut options) = (Device::model(model), random_options(rng, model));
+    options.blocks = options
+        .blocks
+        .filter(|blocks| O == 0 || *blocks <= model.resident_blocks);
+    let shape = TreeShape {
+        depth: rng.u32(..5),
+        spine: rng.u32(..5),
+        ..TreeShape::default()
+    };
+    let (mut begun, seeds) = (device.zeros(6).unwrap(), 0..rng.u64(1..30));
+    let task = Tree::<O, R> {
+        shape,
+        begun: begun.atomics(),
+    };
+    let mut run = device.prepare(task, seeds.clone(), options).unwrap();
+    for is_first in [true, false] {
+        run.enqueue().unwrap();
+        let report = run.wait().unwrap();
+        assert_eq!(
+            (report.output.hash, report.totals.items),
+            shape.expected(seeds.clone())
+        );
+        assert!(O != 1 || !is_first || report.output.late == 0);
+    }
+}
+
+#[test]
+fn an_enqueued_run_is_right_in_every_order() {
+    for_each_seed(8, walk_tree::<0, false>);
+    for_each_seed(8, walk_tree::<1, false>);
+    for_each_seed(8, walk_tree::<1, true>);
+    for_each_seed(8, walk_tree::<2, false>);
+    for_each_seed(8, walk_tree::<2, true>);
 }
 
 #[test]
@@ -214,7 +256,7 @@ fn a_search_pulls_with_any_width_of_warp() {
         )
         .unwrap();
         trace.write_json(&mut passes).unwrap();
-        assert!(String::from_utf8(passes).unwrap().contains("open sweeps"));
+        assert!(String::from_utf8(passes).unwrap().contains("begin pull"));
         assert_eq!(
             bfs.depths().to_vec().unwrap(),
             reference::bfs_depths(&graph, 0)

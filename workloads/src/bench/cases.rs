@@ -36,6 +36,8 @@ pub static CASES: &[Case] = &[
     case("sharded_try", BillionsPerSecond, queues::full_grid::<Sharded>),
     case("bulk", BillionsPerSecond, queues::bulk),
     case("small_run", Microseconds, trees::small_run),
+    case("enqueued_run", Microseconds, trees::enqueued_run),
+    case("million_seeds", Milliseconds, trees::million_seeds),
     case("binary_tree", BillionsPerSecond, trees::binary_tree),
     case("uts_t1xl", Milliseconds, |device| trees::tree(device, by_device(device, "T1XL", "T1"), false)),
     case("uts_t1xl_audited", Milliseconds, |device| trees::tree(device, by_device(device, "T1XL", "T1"), true)),

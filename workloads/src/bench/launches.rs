@@ -7,7 +7,7 @@ use warpq_kernels::baselines::{BfsLevel, PIECE};
 
 /// The levels that are launched before the host first asks whether the search has ended. Later it launches
 /// a quarter of those so far, if that is more.
-const LEAST_BATCH: usize = 8;
+const MIN_BATCH: usize = 8;
 /// A smaller grid than the full one is launched sooner.
 const WARPS_PER_BLOCK: u32 = 16;
 const BLOCKS_PER_PROCESSOR: u32 = 2;
@@ -18,7 +18,7 @@ pub fn search_by_launches(graph: GraphView<'_>, source: u32) -> Result<(Vec<u32>
     let (device, vertices) = (graph.device, graph.vertex_count());
     let pieces = vertices + graph.forward.targets.len() / PIECE as usize;
     let (mut depths, mut frontiers) = (device.zeros(vertices)?, device.zeros(2 * pieces)?);
-    let mut sizes = device.zeros(2 * (vertices + LEAST_BATCH))?;
+    let mut sizes = device.zeros(2 * (vertices + MIN_BATCH))?;
     let info = device.info();
     let options = LaunchOptions {
         blocks: info
@@ -33,6 +33,8 @@ pub fn search_by_launches(graph: GraphView<'_>, source: u32) -> Result<(Vec<u32>
         depths.fill_bytes(u8::MAX)?;
         let mut done = 0;
         while done == 0 || sizes.read(done - 1, 1)? != [0] {
+            let levels = done..done + MIN_BATCH.max(done / 4);
+            done = levels.end;
             let (depths, frontiers, sizes) =
                 (depths.atomics(), frontiers.atomics(), sizes.atomics());
             let kernel = |level: usize| BfsLevel {
@@ -43,9 +45,12 @@ pub fn search_by_launches(graph: GraphView<'_>, source: u32) -> Result<(Vec<u32>
                 level: level as u32,
                 source,
             };
-            let levels = done..done + LEAST_BATCH.max(done / 4);
-            done = levels.end;
-            device.launch_each(&Vec::from_iter(levels.map(kernel)), &options)?;
+            let mut prepared = device.prepare_kernel(kernel(0), options.clone())?;
+            for level in levels {
+                prepared.set(kernel(level))?;
+                prepared.enqueue()?;
+            }
+            prepared.wait()?;
         }
         Ok::<_, Error>(())
     })?;

@@ -2,9 +2,9 @@
 
 use super::{BenchError, Sample, Sampler, by_device, checked};
 use std::time::Duration;
-use warpq::kernel::CompiledKernel;
 use warpq::queue::{Locked, PerChunk, Sharded};
 use warpq::{Buffer, Device, LaunchOptions, Queue};
+use warpq::{Compiled, Kernel};
 use warpq_kernels::baselines::BareCounter;
 use warpq_kernels::stress::Forms;
 use warpq_kernels::throughput::{Alternate, BATCH, Bulk, Tally};
@@ -20,7 +20,7 @@ pub fn locked(device: &Device) -> Result<Sampler, BenchError> {
 
 pub fn full_grid<K: Forms>(device: &Device) -> Result<Sampler, BenchError>
 where
-    for<'a> Alternate<'a, K>: CompiledKernel,
+    for<'a> Alternate<'a, K>: Kernel + Compiled,
 {
     alternate::<K>(
         device,
@@ -36,7 +36,7 @@ fn alternate<K: Forms>(
     rounds: u32,
 ) -> Result<Sampler, BenchError>
 where
-    for<'a> Alternate<'a, K>: CompiledKernel,
+    for<'a> Alternate<'a, K>: Kernel + Compiled,
 {
     let device = device.clone();
     let mut queue = Queue::<u32, K>::new(&device, 1 << 20)?;

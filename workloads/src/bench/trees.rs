@@ -5,7 +5,7 @@ use crate::nbody::{self, Method, System};
 use crate::{queens, uts};
 use std::time::Instant;
 use warpq::{Device, Options};
-use warpq_kernels::throughput::BinaryTree;
+use warpq_kernels::throughput::{BinaryTree, Nothing};
 
 /// The host's time for a run of ten items, from its call to its result.
 pub fn small_run(device: &Device) -> Result<Sampler, BenchError> {
@@ -19,6 +19,32 @@ pub fn small_run(device: &Device) -> Result<Sampler, BenchError> {
             times.push(started.elapsed());
         }
         checked(all_right, median(times), ITEMS.into())
+    }))
+}
+
+/// The time for each of many such runs that are enqueued one after another, with one wait at the end.
+pub fn enqueued_run(device: &Device) -> Result<Sampler, BenchError> {
+    const ITEMS: u32 = 10;
+    let mut run = device.prepare(BinaryTree, &[ITEMS], Options::default())?;
+    Ok(Box::new(move || {
+        let started = Instant::now();
+        (0..SHORT_CALLS).try_for_each(|_| run.enqueue())?;
+        let items = run.wait()?.totals.items;
+        checked(
+            items == ITEMS.into(),
+            started.elapsed() / SHORT_CALLS,
+            items,
+        )
+    }))
+}
+
+/// The host's time for a run of a million seeds in its own memory, from its call to its result.
+pub fn million_seeds(device: &Device) -> Result<Sampler, BenchError> {
+    let (device, seeds) = (device.clone(), Vec::from_iter(0..1_000_000_u64));
+    Ok(Box::new(move || {
+        let started = Instant::now();
+        let items = device.run(Nothing, &seeds)?.totals.items;
+        checked(items == seeds.len() as u64, started.elapsed(), items)
     }))
 }
 

@@ -6,7 +6,7 @@ use warpq::{Error, Result};
 /// A draw is below this.
 pub(super) const DRAWS: u32 = 1 << 31;
 /// The most children of a node, except at a binomial root and in a balanced tree.
-const MOST_CHILDREN: u32 = 100;
+const MAX_CHILDREN: u32 = 100;
 
 /// How nodes get their children: the reference's `-t`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +87,7 @@ impl Tree {
             return 0;
         }
         let uniform = f64::from(draw) / f64::from(DRAWS);
-        (((1.0 - uniform).ln() / (1.0 - 1.0 / (1.0 + mean)).ln()) as u32).min(MOST_CHILDREN)
+        (((1.0 - uniform).ln() / (1.0 - 1.0 / (1.0 + mean)).ln()) as u32).min(MAX_CHILDREN)
     }
 
     fn mean_branching(&self, depth: u32) -> f64 {
@@ -119,7 +119,7 @@ impl Tree {
         match self.kind {
             Kind::Binomial | Kind::Hybrid => (
                 (self.fertility * f64::from(DRAWS)).ceil() as u32,
-                self.litter.min(MOST_CHILDREN),
+                self.litter.min(MAX_CHILDREN),
             ),
             Kind::Geometric | Kind::Balanced => (0, 0),
         }

@@ -52,14 +52,14 @@ pub unsafe fn stack_floor() -> u32 {
     unsafe { shared::read(address!(stack_floor)) }
 }
 
-/// Counts a lane that has returned, and returns how many did before it.
+/// Counts so many `lanes` that have returned, and returns how many did before them.
 ///
 /// # Safety
 /// The header has been written.
 #[inline(always)]
-pub unsafe fn count_left_lane() -> u32 {
+pub unsafe fn count_left_lanes(lanes: u32) -> u32 {
     // SAFETY: lanes only add to it.
-    unsafe { shared::arrive(address!(left_lanes)) }
+    unsafe { shared::arrive(address!(left_lanes), lanes) }
 }
 
 /// # Safety

@@ -1,10 +1,10 @@
 //! The CUDA platform.
 //!
-//! A block's shared memory is the platform's `header`, then the kernel's block memory, then each warp's local
-//! memory.
+//! A block's shared memory is the platform's `header`, then the kernel's part for the block, then its part
+//! for each warp.
 
 pub(crate) mod atomic;
-mod errands;
+mod entry;
 mod exact;
 mod header;
 pub(crate) mod intrinsics;
@@ -13,12 +13,8 @@ mod role;
 mod runtime;
 mod shared;
 
-use super::{
-    Atom, Block, Flags, Launch, SHARED_HEADER_BYTES as HEADER_BYTES, Shape, Warp, Word, native,
-    sealed::Sealed,
-};
+use super::{Atom, Block, Flags, Launch, MemoryAccess, Shape, Warp, WarpInternals, Word, native};
 use crate::grid::BarrierState;
-use crate::kernel::{Arguments, Kernel, fingerprint};
 use bytemuck::Pod;
 use core::arch::asm;
 use core::marker::PhantomData;
@@ -26,57 +22,15 @@ use core::sync::atomic::Ordering;
 use intrinsics::*;
 use role::{InTask, Role, Trusted};
 
-const ALL_LANES: u32 = u32::MAX;
+pub use entry::enter;
 
-/// The body of every entry point.
-///
-/// # Safety
-/// The launch is one-dimensional, in whole warps, with the shared memory described above, and
-/// `arguments` points into this GPU's memory.
-#[inline(always)]
-pub unsafe fn enter<K: Kernel>(arguments: &Arguments<K>) {
-    // SAFETY: the comment is no instruction, the header is reserved, all threads are here, and the
-    // caller answers for the errands.
-    unsafe {
-        asm!("// warpq layout {}", const fingerprint::<K>(), options(nomem, nostack));
-        if thread_index() == 0 {
-            let stack_floor =
-                runtime::stack_pointer().saturating_sub(arguments.errands.stack_bytes);
-            header::write(arguments.launch.signals(), stack_floor);
-        }
-        errands::wipe_spare(arguments.errands);
-        aligned_block_barrier(0);
-    }
-    let block_bytes = K::block_bytes(Shape::CUDA).next_multiple_of(16);
-    let local_bytes = K::local_bytes(Shape::CUDA).next_multiple_of(16);
-    // A shuffled value stays in a register. Otherwise hot loops read the thread's index anew, slowly.
-    let warp = Cuda::<Trusted> {
-        launch: arguments.launch,
-        lane: 0,
-        block: block_with(0),
-        local: 0,
-        shared: shared::start() + HEADER_BYTES,
-        role: PhantomData,
-    };
-    let in_block = warp.shuffle(thread_index() / 32, 0);
-    arguments.kernel.run(Cuda {
-        lane: warp.shuffle(thread_index() % 32, thread_index()),
-        local: warp.shuffle(
-            shared::start() + HEADER_BYTES + block_bytes + in_block * local_bytes,
-            0,
-        ),
-        block: block_with(in_block),
-        ..warp.with_role::<K>()
-    });
-    // SAFETY: the caller's promise, and the lane ends here.
-    unsafe { errands::leave::<K>(&arguments.launch, arguments.errands) };
-}
+const ALL_LANES: u32 = u32::MAX;
 
 /// The calling lane of a kernel that is not warpq's, such as one in CUDA C++.
 ///
 /// # Safety
 /// The launch is one-dimensional, in whole warps, and `launch` points into this GPU's memory. The code
-/// that is given the warp uses no shared or warp-local memory, and does not panic.
+/// that is given the warp uses no shared or the warp's shared memory, and does not panic.
 #[inline(always)]
 pub unsafe fn foreign(launch: Launch) -> impl Warp {
     Cuda::<Trusted> {
@@ -163,12 +117,7 @@ macro_rules! widest {
     }};
 }
 
-impl<R> Sealed for Cuda<R> {}
-
 impl<R: Role> Warp for Cuda<R> {
-    const POLLS_PER_STOP_CHECK: u32 = 16;
-    const HAS_GRID_BARRIER: bool = R::HAS_GRID_BARRIER;
-
     #[inline(always)]
     fn shape(self) -> Shape {
         Shape::CUDA
@@ -184,11 +133,6 @@ impl<R: Role> Warp for Cuda<R> {
     #[inline(always)]
     fn block(self) -> Block {
         self.block
-    }
-
-    #[inline(always)]
-    fn launch(&self) -> &Launch {
-        &self.launch
     }
 
     #[inline(always)]
@@ -254,13 +198,107 @@ impl<R: Role> Warp for Cuda<R> {
     }
 
     #[inline(always)]
-    fn for_task(self) -> impl Warp {
-        self.with_role::<InTask>()
+    unsafe fn assume_converged(self) -> impl Warp {
+        self.with_role::<Trusted>()
     }
 
     #[inline(always)]
-    unsafe fn assume_converged(self) -> impl Warp {
-        self.with_role::<Trusted>()
+    fn now(self) -> u64 {
+        let nanoseconds;
+        // SAFETY: reads a special register.
+        unsafe {
+            asm!("mov.u64 {}, %globaltimer;", out(reg64) nanoseconds, options(nomem, nostack))
+        };
+        nanoseconds
+    }
+
+    #[inline(always)]
+    fn pause(self, polls: u32, longest_ns: u32) {
+        let nanoseconds = (16 << polls.min(16)).min(longest_ns);
+        // SAFETY: only sleeps.
+        unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nomem, nostack)) };
+    }
+}
+
+impl<R: Role> MemoryAccess for Cuda<R> {
+    #[inline(always)]
+    unsafe fn read_shared<T: Pod>(self, offset: u32) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { shared::read(self.shared + offset) }
+    }
+
+    #[inline(always)]
+    unsafe fn write_shared<T: Pod>(self, offset: u32, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { shared::write(self.shared + offset, value) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_shared(self, offset: u32, value: u32) -> u32 {
+        // SAFETY: the caller's promise.
+        unsafe { shared::add(self.shared + offset, value) }
+    }
+
+    #[inline(always)]
+    fn fence_block(self) {
+        // SAFETY: a fence touches no memory.
+        unsafe { asm!("fence.acq_rel.cta;") }
+    }
+
+    #[inline(always)]
+    fn fence_system(self, _: Ordering) {
+        // SAFETY: a fence touches no memory.
+        unsafe { asm!("fence.acq_rel.sys;") }
+    }
+
+    #[inline(always)]
+    unsafe fn read_warp_shared<T: Pod>(self, offset: u32) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { shared::read(self.local + offset) }
+    }
+
+    #[inline(always)]
+    unsafe fn write_warp_shared<T: Pod>(self, offset: u32, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { shared::write(self.local + offset, value) }
+    }
+
+    #[inline(always)]
+    unsafe fn read<T: Pod>(self, from: *const T) -> T {
+        // SAFETY: the caller's promise gives the wrapper's alignment.
+        widest!(|Aligned| unsafe { from.cast::<Aligned<T>>().read().0 })
+    }
+
+    #[inline(always)]
+    unsafe fn write<T: Pod>(self, to: *mut T, value: T) {
+        // SAFETY: the caller's promise gives the wrapper's alignment.
+        widest!(|Aligned| unsafe { to.cast::<Aligned<T>>().write(Aligned(value)) });
+    }
+
+    #[inline(always)]
+    fn load_volatile<W: Word>(self, atom: &Atom<W>) -> W {
+        native::load_volatile(atom)
+    }
+
+    #[inline(always)]
+    fn store_volatile<W: Word>(self, atom: &Atom<W>, value: W) {
+        native::store_volatile(atom, value);
+    }
+}
+
+impl<R: Role> WarpInternals for Cuda<R> {
+    const POLLS_PER_STOP_CHECK: u32 = 16;
+
+    const HAS_GRID_BARRIER: bool = R::HAS_GRID_BARRIER;
+
+    #[inline(always)]
+    fn launch(&self) -> &Launch {
+        &self.launch
+    }
+
+    #[inline(always)]
+    fn for_task(self) -> impl Warp {
+        self.with_role::<InTask>()
     }
 
     /// Lanes at different kinds of collective would wait for each other for ever, and lanes that have
@@ -296,25 +334,7 @@ impl<R: Role> Warp for Cuda<R> {
     }
 
     #[inline(always)]
-    unsafe fn read_shared<T: Pod>(self, offset: u32) -> T {
-        // SAFETY: the caller's promise.
-        unsafe { shared::read(self.shared + offset) }
-    }
-
-    #[inline(always)]
-    unsafe fn write_shared<T: Pod>(self, offset: u32, value: T) {
-        // SAFETY: the caller's promise.
-        unsafe { shared::write(self.shared + offset, value) }
-    }
-
-    #[inline(always)]
-    unsafe fn add_shared(self, offset: u32, value: u32) -> u32 {
-        // SAFETY: the caller's promise.
-        unsafe { shared::add(self.shared + offset, value) }
-    }
-
-    #[inline(always)]
-    fn afresh(self) -> Self {
+    fn rematerialize(self) -> Self {
         Self {
             lane: self.shuffle(self.lane, self.lane),
             block: Block {
@@ -335,65 +355,7 @@ impl<R: Role> Warp for Cuda<R> {
     }
 
     #[inline(always)]
-    fn fence_block(self) {
-        // SAFETY: a fence touches no memory.
-        unsafe { asm!("fence.acq_rel.cta;") }
-    }
-
-    #[inline(always)]
-    fn fence_system(self, _: Ordering) {
-        // SAFETY: a fence touches no memory.
-        unsafe { asm!("fence.acq_rel.sys;") }
-    }
-
-    #[inline(always)]
-    unsafe fn read_local<T: Pod>(self, offset: u32) -> T {
-        // SAFETY: the caller's promise.
-        unsafe { shared::read(self.local + offset) }
-    }
-
-    #[inline(always)]
-    unsafe fn write_local<T: Pod>(self, offset: u32, value: T) {
-        // SAFETY: the caller's promise.
-        unsafe { shared::write(self.local + offset, value) }
-    }
-
-    #[inline(always)]
-    fn now(self) -> u64 {
-        let nanoseconds;
-        // SAFETY: reads a special register.
-        unsafe {
-            asm!("mov.u64 {}, %globaltimer;", out(reg64) nanoseconds, options(nomem, nostack))
-        };
-        nanoseconds
-    }
-
-    #[inline(always)]
-    fn pause(self, polls: u32, longest_ns: u32) {
-        let nanoseconds = (16 << polls.min(16)).min(longest_ns);
-        // SAFETY: only sleeps.
-        unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nomem, nostack)) };
-    }
-
-    #[inline(always)]
-    unsafe fn read<T: Pod>(self, from: *const T) -> T {
-        // SAFETY: the caller's promise gives the wrapper's alignment.
-        widest!(|Aligned| unsafe { from.cast::<Aligned<T>>().read().0 })
-    }
-
-    #[inline(always)]
-    unsafe fn write<T: Pod>(self, to: *mut T, value: T) {
-        // SAFETY: the caller's promise gives the wrapper's alignment.
-        widest!(|Aligned| unsafe { to.cast::<Aligned<T>>().write(Aligned(value)) });
-    }
-
-    #[inline(always)]
-    fn load_volatile<W: Word>(self, atom: &Atom<W>) -> W {
-        native::load_volatile(atom)
-    }
-
-    #[inline(always)]
-    fn store_volatile<W: Word>(self, atom: &Atom<W>, value: W) {
-        native::store_volatile(atom, value);
+    fn poll_host(self) {
+        super::signals::poll_host(self);
     }
 }

@@ -23,7 +23,7 @@ impl BlockBarrier {
     pub const fn is_aligned(self) -> bool {
         assert!(
             !matches!(self, Self::Forbidden),
-            "a task in rounds has no block barrier; a grid barrier follows each of its collectives"
+            "a pull step has no block barrier; a grid barrier follows each step"
         );
         matches!(self, Self::Aligned)
     }

@@ -30,7 +30,7 @@ pub fn start() -> u32 {
 }
 
 /// # Safety
-/// `address` is as [`Warp::read_local`](crate::Warp::read_local) requires of an offset.
+/// `address` is as `read_warp_shared` requires of an offset.
 #[inline(always)]
 pub unsafe fn read<T: Pod>(address: u32) -> T {
     let mut value = MaybeUninit::<Words<T>>::uninit();
@@ -59,7 +59,7 @@ pub unsafe fn read<T: Pod>(address: u32) -> T {
 }
 
 /// # Safety
-/// `address` is as [`Warp::write_local`](crate::Warp::write_local) requires of an offset.
+/// `address` is as `write_warp_shared` requires of an offset.
 #[inline(always)]
 pub unsafe fn write<T: Pod>(address: u32, value: T) {
     let mut padded = MaybeUninit::<Words<T>>::zeroed();
@@ -88,7 +88,7 @@ pub unsafe fn write<T: Pod>(address: u32, value: T) {
 }
 
 /// # Safety
-/// `address` is as [`Warp::add_shared`](crate::Warp::add_shared) requires of an offset.
+/// `address` is as `add_shared` requires of an offset.
 #[inline(always)]
 pub unsafe fn add(address: u32, value: u32) -> u32 {
     let old;
@@ -102,16 +102,16 @@ pub unsafe fn add(address: u32, value: u32) -> u32 {
     old
 }
 
-/// Adds one, and returns the old value. Each call's release pairs with the acquire of the later ones.
+/// Adds `count`, and returns the old value. Each call's release pairs with the acquire of the later ones.
 ///
 /// # Safety
 /// As for [`add`].
 #[inline(always)]
-pub unsafe fn arrive(address: u32) -> u32 {
+pub unsafe fn arrive(address: u32, count: u32) -> u32 {
     let old;
     // SAFETY: the caller vouches for the address.
     unsafe {
-        asm!("atom.acq_rel.cta.shared.add.u32 {}, [{}], 1;", out(reg32) old, in(reg32) address)
+        asm!("atom.acq_rel.cta.shared.add.u32 {}, [{}], {};", out(reg32) old, in(reg32) address, in(reg32) count)
     };
     old
 }

@@ -1,6 +1,6 @@
 //! The model platform: each lane is a thread of a model checker.
 //!
-//! - **loom** explores the orderings of tiny cases. It reports any access to plain or warp-local
+//! - **loom** explores the orderings of tiny cases. It reports any access to plain or shared
 //!   memory that is not ordered after a conflicting one.
 //! - **shuttle** runs wide warps under random schedules, and treats all memory as sequentially
 //!   consistent.
@@ -12,7 +12,7 @@ mod lanes;
 pub(crate) mod memory;
 mod weaken;
 
-use super::{Atom, Block, Flags, Launch, Shape, Update, Warp, Word, sealed::Sealed};
+use super::{Atom, Block, Flags, Launch, MemoryAccess, Shape, Update, Warp, WarpInternals, Word};
 use crate::Kernel;
 use crate::grid::BarrierState;
 use bytemuck::Pod;
@@ -50,7 +50,7 @@ pub struct Model {
     pub warps_per_block: u32,
     /// The blocks that run at once. The rest start as these end.
     pub resident_blocks: u32,
-    /// If set, each launch runs out of time when it has looked at the host this many times.
+    /// If set, each launch runs out of time when it has polled the host this many times.
     pub interrupt_after: Option<u32>,
 }
 
@@ -118,18 +118,18 @@ struct Grid<'a> {
     blocks: u32,
     next_block: Cell<u32>,
     clock: Cell<u64>,
-    looks: Cell<u32>,
+    host_polls: Cell<u32>,
     pauses: Cell<u32>,
 }
 
 /// A warp or a block that is running: its lanes and its memory.
-struct Team {
+struct Group {
     lanes: Lanes,
     memory: Vec<Cell<u128>>,
     barrier: Cell<BarrierState>,
 }
 
-impl Team {
+impl Group {
     fn new(checker: Checker, lanes: u32, bytes: u32) -> Self {
         Self {
             lanes: Lanes::new(checker, lanes),
@@ -162,6 +162,9 @@ pub unsafe fn run<K: Kernel>(model: Model, kernel: &K, launch: &Launch, blocks: 
         warps_per_block,
         ..
     } = model;
+    if launch.is_skipped(true) {
+        return;
+    }
     let block_lanes = warps_per_block * shape.lanes;
     let mut resident = model.resident_blocks.min(blocks);
     if checker == Checker::Loom {
@@ -178,25 +181,26 @@ pub unsafe fn run<K: Kernel>(model: Model, kernel: &K, launch: &Launch, blocks: 
         blocks,
         next_block: Cell::new(resident),
         clock: Cell::new(0),
-        looks: Cell::new(0),
+        host_polls: Cell::new(0),
         pauses: Cell::new(0),
     };
-    let teams = |count: u32, lanes: u32, bytes: u32| {
+    let groups = |count: u32, lanes: u32, bytes: u32| {
         (0..count)
-            .map(|_| Team::new(checker, lanes, bytes))
+            .map(|_| Group::new(checker, lanes, bytes))
             .collect::<Vec<_>>()
     };
-    let warp_teams = teams(
+    let warps = groups(
         resident * warps_per_block,
         shape.lanes,
-        K::local_bytes(shape),
+        K::warp_shared_bytes(shape),
     );
-    let block_teams = teams(resident, block_lanes, K::block_bytes(shape));
+    let resident_blocks = groups(resident, block_lanes, K::block_shared_bytes(shape));
+    let used_bytes = Cell::new(0);
     let run_lane = |number: u32| {
         let mut lane = Lane::<K> {
             grid: &grid,
-            warp: &warp_teams[(number / shape.lanes) as usize],
-            block: &block_teams[(number / block_lanes) as usize],
+            warp: &warps[(number / shape.lanes) as usize],
+            block: &resident_blocks[(number / block_lanes) as usize],
             block_index: number / block_lanes,
             thread: number % block_lanes,
             kernel: PhantomData,
@@ -206,9 +210,12 @@ pub unsafe fn run<K: Kernel>(model: Model, kernel: &K, launch: &Launch, blocks: 
         while lane.block_index < blocks {
             kernel.run(lane);
             lane.sync_block();
-            // Only the grid barrier reads this count, and other launches would have more schedules for it.
-            if Lane::<K>::HAS_GRID_BARRIER && lane.thread == 0 {
-                launch.signals().count_left_block::<K>(blocks);
+            // Other kernels do not need this count, and would have more schedules for it.
+            if K::COOPERATIVE || K::IS_SCHEDULER {
+                let is_last = lane.thread == 0 && launch.signals().count_left_block::<K>(blocks);
+                if lane.any_in_block(is_last) && lane.block().warp == 0 {
+                    used_bytes.set(kernel.finish(lane));
+                }
             }
             lane.block.barrier.take();
             let claim = || grid.next_block.replace(grid.next_block.get() + 1);
@@ -216,7 +223,7 @@ pub unsafe fn run<K: Kernel>(model: Model, kernel: &K, launch: &Launch, blocks: 
             lane.block_index = lane.block.lanes.exchange(lane.thread, next)[0];
         }
     };
-    let _tracking = memory::track(checker);
+    let tracking = memory::track(checker);
     let joins: Vec<_> = (1..resident * block_lanes)
         .map(|number| {
             let body: Box<dyn FnOnce()> = Box::new(move || run_lane(number));
@@ -230,24 +237,23 @@ pub unsafe fn run<K: Kernel>(model: Model, kernel: &K, launch: &Launch, blocks: 
     run_lane(0);
     joins.into_iter().for_each(|join| join());
     memory::write_back();
+    drop(tracking);
+    let flags = bytemuck::cast(memory::load(&launch.signals().flags, Ordering::Relaxed));
+    // SAFETY: every lane has been joined.
+    unsafe { launch.end::<K>(flags, used_bytes.get(), 0, 1) };
 }
 
 #[derive(Clone, Copy)]
 struct Lane<'a, K> {
     grid: &'a Grid<'a>,
-    warp: &'a Team,
-    block: &'a Team,
+    warp: &'a Group,
+    block: &'a Group,
     block_index: u32,
     thread: u32,
     kernel: PhantomData<K>,
 }
 
-impl<K> Sealed for Lane<'_, K> {}
-
 impl<K: Kernel> Warp for Lane<'_, K> {
-    const POLLS_PER_STOP_CHECK: u32 = 1;
-    const HAS_GRID_BARRIER: bool = K::COOPERATIVE && !K::IS_SCHEDULER;
-
     fn shape(self) -> Shape {
         self.grid.model.shape
     }
@@ -263,10 +269,6 @@ impl<K: Kernel> Warp for Lane<'_, K> {
             warp: self.thread / self.lanes(),
             warps: self.grid.model.warps_per_block,
         }
-    }
-
-    fn launch(&self) -> &Launch {
-        self.grid.launch
     }
 
     #[track_caller]
@@ -306,40 +308,7 @@ impl<K: Kernel> Warp for Lane<'_, K> {
             .contains(&1)
     }
 
-    unsafe fn barrier_state(self) -> BarrierState {
-        self.block.barrier.get()
-    }
-
-    unsafe fn set_barrier_state(self, state: BarrierState) {
-        self.block.barrier.set(state);
-    }
-
-    unsafe fn read_shared<T: Pod>(self, offset: u32) -> T {
-        // SAFETY: `at` checks the bounds.
-        unsafe { memory::read(self.block.at(offset)) }
-    }
-
-    unsafe fn write_shared<T: Pod>(self, offset: u32, value: T) {
-        // SAFETY: `at` checks the bounds.
-        unsafe { memory::write(self.block.at(offset), value) }
-    }
-
-    unsafe fn add_shared(self, offset: u32, value: u32) -> u32 {
-        // SAFETY: `at` checks the bounds.
-        unsafe { memory::add(self.block.at(offset), value) }
-    }
-
-    unsafe fn read_local<T: Pod>(self, offset: u32) -> T {
-        // SAFETY: `at` checks the bounds.
-        unsafe { memory::read(self.warp.at(offset)) }
-    }
-
-    unsafe fn write_local<T: Pod>(self, offset: u32, value: T) {
-        // SAFETY: `at` checks the bounds.
-        unsafe { memory::write(self.warp.at(offset), value) }
-    }
-
-    /// Time flies, so that a busy warp looks up at every step.
+    /// Each reading is a millisecond later, so that a busy warp polls at every step.
     fn now(self) -> u64 {
         self.grid.clock.update(|now| now + 1_000_000);
         self.grid.clock.get()
@@ -359,12 +328,32 @@ impl<K: Kernel> Warp for Lane<'_, K> {
             Checker::Shuttle => shuttle::thread::yield_now(),
         }
     }
+}
 
-    fn watch_host(self) {
-        self.grid.looks.update(|looks| looks + 1);
-        if self.grid.model.interrupt_after == Some(self.grid.looks.get()) {
-            self.raise(Flags::TIME);
-        }
+impl<K: Kernel> MemoryAccess for Lane<'_, K> {
+    unsafe fn read_shared<T: Pod>(self, offset: u32) -> T {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::read(self.block.at(offset)) }
+    }
+
+    unsafe fn write_shared<T: Pod>(self, offset: u32, value: T) {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::write(self.block.at(offset), value) }
+    }
+
+    unsafe fn add_shared(self, offset: u32, value: u32) -> u32 {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::add(self.block.at(offset), value) }
+    }
+
+    unsafe fn read_warp_shared<T: Pod>(self, offset: u32) -> T {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::read(self.warp.at(offset)) }
+    }
+
+    unsafe fn write_warp_shared<T: Pod>(self, offset: u32, value: T) {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::write(self.warp.at(offset), value) }
     }
 
     #[track_caller]
@@ -385,5 +374,35 @@ impl<K: Kernel> Warp for Lane<'_, K> {
     #[track_caller]
     fn fence(self, order: Ordering) {
         memory::fence(order);
+    }
+}
+
+impl<K: Kernel> WarpInternals for Lane<'_, K> {
+    const POLLS_PER_STOP_CHECK: u32 = 1;
+
+    const HAS_GRID_BARRIER: bool = K::COOPERATIVE && !K::IS_SCHEDULER;
+
+    fn launch(&self) -> &Launch {
+        self.grid.launch
+    }
+
+    unsafe fn barrier_state(self) -> BarrierState {
+        self.block.barrier.get()
+    }
+
+    unsafe fn set_barrier_state(self, state: BarrierState) {
+        self.block.barrier.set(state);
+    }
+
+    fn poll_host(self) {
+        self.grid.host_polls.update(|polls| polls + 1);
+        if self.grid.model.interrupt_after == Some(self.grid.host_polls.get()) {
+            self.raise(Flags::TIME);
+        }
+    }
+
+    #[inline(always)]
+    fn for_task(self) -> impl Warp {
+        self
     }
 }

@@ -1,0 +1,95 @@
+//! The forms in which a run takes its seeds.
+
+use crate::engine::SeedSource;
+use crate::{Param, View};
+use bytemuck::Pod;
+use std::ops::Range;
+use warpq_core::param::Borrowed;
+use warpq_core::protocol::SeedForm;
+
+/// The seeds of a run whose items are `T`. There can be up to 2<sup>32</sup> - 1.
+///
+/// | Seeds | Cost |
+/// | --- | --- |
+/// | A slice, array or `Vec` on the host, by reference | One upload, unless they are at most 16 and take at most 64 bytes |
+/// | A [`View`] of a buffer, which is borrowed for `'a` | None: warps read them from there |
+/// | A `Range` of integers, if that is the item's type | None |
+/// | [`Children`] | None |
+///
+/// # Safety
+/// Only warpq implements it.
+pub unsafe trait IntoSeeds<'a, T> {
+    #[doc(hidden)]
+    fn source(&self) -> SeedSource<'_>;
+}
+
+/// The seeds [`Task::child`](crate::Task::child)`(parent, index)` for each index, of a task with ranges.
+#[derive(Clone, Debug)]
+pub struct Children<T> {
+    /// What they are made from. It is not run itself.
+    pub parent: T,
+    /// Their indices.
+    pub indices: Range<u32>,
+}
+
+fn source(form: SeedForm, first: u64, count: u64, host_items: &[u8]) -> SeedSource<'_> {
+    SeedSource {
+        form,
+        first,
+        count,
+        host_items,
+        device_items: None,
+    }
+}
+
+// SAFETY: the bytes are those of `count` items.
+unsafe impl<T: Pod, S: AsRef<[T]> + ?Sized> IntoSeeds<'_, T> for &S {
+    fn source(&self) -> SeedSource<'_> {
+        let items = (**self).as_ref();
+        source(
+            SeedForm::List,
+            0,
+            items.len() as u64,
+            bytemuck::cast_slice(items),
+        )
+    }
+}
+
+// SAFETY: the view keeps its items alive and unwritten for `'a`.
+unsafe impl<'a, T: Pod + Send + Sync> IntoSeeds<'a, T> for View<'a, T> {
+    fn source(&self) -> SeedSource<'_> {
+        let mut seeds = source(SeedForm::List, 0, self.len() as u64, &[]);
+        self.visit(&mut |borrowed| {
+            if let Borrowed::Buffer(id) = borrowed {
+                seeds.device_items = Some((self.device_address().cast_const().cast(), id));
+            }
+        });
+        seeds
+    }
+}
+
+// SAFETY: the bytes are those of one item.
+unsafe impl<T: Pod> IntoSeeds<'_, T> for Children<T> {
+    fn source(&self) -> SeedSource<'_> {
+        source(
+            SeedForm::Children,
+            self.indices.start.into(),
+            self.indices.len() as u64,
+            bytemuck::bytes_of(&self.parent),
+        )
+    }
+}
+
+macro_rules! integer_ranges {
+    ($($integer:ty),+) => {$(
+        // SAFETY: the items have 4 or 8 bytes.
+        unsafe impl IntoSeeds<'_, $integer> for Range<$integer> {
+            fn source(&self) -> SeedSource<'_> {
+                let count = if self.is_empty() { 0 } else { self.end.abs_diff(self.start) as u64 };
+                source(SeedForm::Range, self.start as u64, count, &[])
+            }
+        }
+    )+};
+}
+
+integer_ranges!(u32, i32, u64, i64, usize);

@@ -1,0 +1,499 @@
+//! Runs that the host does not wait for: on a stream, in a CUDA Graph, and used again.
+
+use crate::orders::{AnyTree, assert_right, in_every_order, shape};
+use crate::{assert_usable, audited, by_device, is_panic_in, unshared};
+use std::time::Duration;
+use warpq::{Cancel, Device, Error, LaunchOptions, Options, Outcome, Result, StopReason};
+use warpq_tests::orders::{Accumulate, Tree, TreeShape};
+
+on_both! {
+    each_enqueued_run_feeds_the_next_kernel: in_every_order!(pipeline),
+    a_run_that_fills_up_never_looks_finished: in_every_order!(fills_up),
+    a_run_that_stops_or_panics_never_looks_finished: in_every_order!(stops_or_panics),
+    a_run_is_used_again_without_growing: in_every_order!(used_again),
+    dropping_a_run_finishes_it: in_every_order!(dropped),
+}
+
+fn one_block() -> LaunchOptions {
+    LaunchOptions {
+        blocks: Some(1),
+        ..LaunchOptions::default()
+    }
+}
+
+/// A queue that [`FILLING`] overfills in every order.
+fn tiny_queue(audit: bool) -> Options {
+    Options {
+        audit,
+        capacity: Some(64),
+        blocks: Some(1),
+        ..Options::default()
+    }
+}
+
+const FILLING: TreeShape = TreeShape {
+    depth: 12,
+    spine: 1000,
+    stops: false,
+    panics: false,
+};
+
+fn pipeline<const O: usize, const R: bool>(device: &Device) -> Result<()>
+where
+    for<'a> Tree<'a, O, R>: AnyTree,
+{
+    for options in [Options::default(), audited()] {
+        let (mut begun, mut totals, mut outcome) =
+            (device.zeros(0)?, device.zeros(2)?, Outcome::new(device)?);
+        let (begun, outcome, mut expected) = (begun.atomics(), outcome.view(), 0);
+        let mut after = device.prepare_kernel(
+            Accumulate {
+                outcome,
+                totals: totals.atomics(),
+            },
+            one_block(),
+        )?;
+        let mut run = device.prepare(
+            Tree::<O, R> {
+                shape: shape(0, 0),
+                begun,
+            },
+            0..0,
+            options,
+        )?;
+        run.set_outcome(outcome)?;
+        for step in 0..30 {
+            let (shape, seeds) = (shape(step % 4, step), Vec::from_iter(0..u64::from(step)));
+            run.restart(Tree { shape, begun }, &seeds)?;
+            run.enqueue()?;
+            after.enqueue()?;
+            expected += shape.expected(seeds).0;
+        }
+        assert!(!run.is_finished());
+        assert_right::<Tree<O, R>>(&run.wait()?, shape(1, 29).expected(0..29));
+        after.wait()?;
+        drop(after);
+        assert_eq!(totals.to_vec()?, [expected, 0]);
+    }
+    Ok(())
+}
+
+fn fills_up<const O: usize, const R: bool>(device: &Device) -> Result<()>
+where
+    for<'a> Tree<'a, O, R>: AnyTree,
+{
+    let (mut begun, mut totals, mut outcome) =
+        (device.zeros(0)?, device.zeros(2)?, Outcome::new(device)?);
+    let (begun, outcome) = (begun.atomics(), outcome.view());
+    let (small, large, seeds) = (
+        shape(0, 0).expected(2..4),
+        FILLING.expected(0..20),
+        Vec::from_iter(0..20),
+    );
+    let mut after = device.prepare_kernel(
+        Accumulate {
+            outcome,
+            totals: totals.atomics(),
+        },
+        one_block(),
+    )?;
+    let mut run = device.prepare(
+        Tree::<O, R> {
+            shape: shape(0, 0),
+            begun,
+        },
+        2..4,
+        tiny_queue(false),
+    )?;
+    run.set_outcome(outcome)?;
+    let mut step = |run: &mut warpq::Run<'_, _>| run.enqueue().and_then(|()| after.enqueue());
+    step(&mut run)?;
+    run.restart(
+        Tree {
+            shape: FILLING,
+            begun,
+        },
+        &seeds,
+    )?;
+    step(&mut run)?;
+    // These neither run nor overwrite what the full one needs.
+    run.restart(
+        Tree {
+            shape: shape(1, 1),
+            begun,
+        },
+        &[5; 20],
+    )?;
+    step(&mut run)?;
+    step(&mut run)?;
+    assert!(matches!(run.wait(), Err(Error::Skipped { runs: 2 })));
+    assert_eq!((run.output().hash, run.progress().items), large);
+    assert!(run.progress().growths > 0);
+    after.enqueue()?;
+    run.enqueue()?;
+    assert_right::<Tree<O, R>>(&run.wait()?, shape(1, 1).expected([5; 20]));
+    drop(after);
+    assert_eq!(totals.to_vec()?, [small.0 + large.0, 3]);
+
+    let mut run = device.prepare(
+        Tree::<O, R> {
+            shape: FILLING,
+            begun,
+        },
+        &seeds,
+        tiny_queue(true),
+    )?;
+    run.enqueue()?;
+    assert_right::<Tree<O, R>>(&run.wait()?, large);
+    Ok(())
+}
+
+fn stops_or_panics<const O: usize, const R: bool>(device: &Device) -> Result<()>
+where
+    for<'a> Tree<'a, O, R>: AnyTree,
+{
+    let (mut begun, mut totals, mut outcome) =
+        (device.zeros(0)?, device.zeros(2)?, Outcome::new(device)?);
+    let (begun, outcome) = (begun.atomics(), outcome.view());
+    let mut after = device.prepare_kernel(
+        Accumulate {
+            outcome,
+            totals: totals.atomics(),
+        },
+        one_block(),
+    )?;
+    let cancel = Cancel::new();
+    cancel.cancel();
+    let endless = shape(0, u32::MAX - 1);
+    let large = || Options {
+        capacity: Some(1 << 22),
+        blocks: Some(1),
+        ..Options::default()
+    };
+    for (shape, options, reason) in [
+        (
+            TreeShape {
+                stops: true,
+                ..shape(0, 100)
+            },
+            large(),
+            Some(StopReason::Task),
+        ),
+        (
+            endless,
+            Options {
+                timeout: Some(Duration::from_millis(1)),
+                ..large()
+            },
+            Some(StopReason::Timeout),
+        ),
+        (
+            endless,
+            Options {
+                cancel: Some(cancel),
+                ..large()
+            },
+            Some(StopReason::Cancelled),
+        ),
+        (
+            TreeShape {
+                panics: true,
+                ..shape(0, 5)
+            },
+            large(),
+            None,
+        ),
+    ] {
+        let mut run = device.prepare(Tree::<O, R> { shape, begun }, &[0], options)?;
+        run.set_outcome(outcome)?;
+        run.enqueue()?;
+        run.enqueue()?;
+        after.enqueue()?;
+        match (run.wait().unwrap_err(), reason) {
+            (Error::Stopped { reason, .. }, Some(expected)) => assert_eq!(reason, expected),
+            (error, expected) => assert!(
+                expected.is_none() && is_panic_in(&error, "orders.rs"),
+                "{error}"
+            ),
+        }
+        assert!(matches!(run.enqueue(), Err(Error::Invalid(_))));
+    }
+    drop(after);
+    assert_eq!(totals.to_vec()?, [0, 4]);
+    assert_usable(device)
+}
+
+fn used_again<const O: usize, const R: bool>(device: &Device) -> Result<()>
+where
+    for<'a> Tree<'a, O, R>: AnyTree,
+{
+    let mut begun = device.zeros(0)?;
+    let task = Tree::<O, R> {
+        shape: FILLING,
+        begun: begun.atomics(),
+    };
+    let mut run = device.prepare(task, &Vec::from_iter(0..40), tiny_queue(true))?;
+    let first = run.resume()?.totals;
+    for count in [20, 1, 30] {
+        let (shape, seeds) = (shape(3, count), Vec::from_iter(0..u64::from(count)));
+        run.restart(Tree { shape, ..task }, &seeds)?;
+        let report = run.resume()?;
+        assert_right::<Tree<O, R>>(&report, shape.expected(seeds));
+        assert_eq!(
+            (report.totals.memory, report.totals.growths),
+            (first.memory, 0)
+        );
+    }
+    Ok(())
+}
+
+fn dropped<const O: usize, const R: bool>(device: &Device) -> Result<()>
+where
+    for<'a> Tree<'a, O, R>: AnyTree,
+{
+    let device = &unshared(device)?;
+    let mut begun = device.zeros(1001)?;
+    device
+        .prepare(
+            Tree::<O, R> {
+                shape: FILLING,
+                begun: begun.atomics(),
+            },
+            0..20,
+            tiny_queue(false),
+        )?
+        .enqueue()?;
+    assert_eq!(begun.to_vec()?, [1; 1001]);
+
+    // A buffer that is freed after its run was forgotten is not reused under that run.
+    let (mut begun, shape) = (
+        device.zeros(20_001)?,
+        shape(0, by_device(device, 20_000, 10)),
+    );
+    let options = Options {
+        capacity: Some(1 << 20),
+        blocks: Some(1),
+        ..Options::default()
+    };
+    let mut run = device.prepare(
+        Tree::<O, R> {
+            shape,
+            begun: begun.atomics(),
+        },
+        &[0],
+        options,
+    )?;
+    run.enqueue()?;
+    std::mem::forget(run);
+    drop(begun);
+    assert_eq!(device.zeros::<u32>(20_001)?.to_vec()?, [0; 20_001]);
+    Ok(())
+}
+
+mod on_gpu {
+    use super::*;
+    use crate::gpu_alone;
+    use warpq::cudarc::driver::CudaGraph;
+    use warpq::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
+
+    fn captured(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<CudaGraph> {
+        let stream = device.stream().unwrap();
+        stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL)?;
+        let result = work();
+        let graph = stream.end_capture(
+            CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH,
+        )?;
+        result.map(|()| graph.unwrap())
+    }
+
+    fn replays<const O: usize, const R: bool>(device: &Device) -> Result<()>
+    where
+        for<'a> Tree<'a, O, R>: AnyTree,
+    {
+        let (stream, shape) = (device.stream().unwrap(), shape(4, 10));
+        let (mut begun, mut totals, mut outcome) =
+            (device.zeros(0)?, device.zeros(2)?, Outcome::new(device)?);
+        let (seeds, outcome) = (device.zeros::<u64>(50)?, outcome.view());
+        let mut after = device.prepare_kernel(
+            Accumulate {
+                outcome,
+                totals: totals.atomics(),
+            },
+            one_block(),
+        )?;
+        let mut run = device.prepare(
+            Tree::<O, R> {
+                shape,
+                begun: begun.atomics(),
+            },
+            seeds.view(),
+            Options::default(),
+        )?;
+        run.set_outcome(outcome)?;
+        // SAFETY: no graph is launched.
+        assert!(matches!(
+            captured(device, || unsafe { run.capture() }),
+            Err(Error::Capturing)
+        ));
+        run.load()?;
+        assert!(matches!(
+            captured(device, || run.enqueue()),
+            Err(Error::Capturing)
+        ));
+        // SAFETY: the graph is launched on the device's stream, while both are alive.
+        let graph = captured(device, || unsafe {
+            run.capture().and_then(|()| after.capture())
+        })?;
+        let mut expected = 0;
+        for first in 0..1000 {
+            let values = Vec::from_iter(first..first + 50);
+            // SAFETY: the buffer has that length, and the copy is on the run's stream.
+            unsafe {
+                warpq::cudarc::driver::result::memcpy_htod_async(
+                    seeds.device_address() as u64,
+                    &values,
+                    stream.cu_stream(),
+                )
+            }?;
+            graph.launch()?;
+            expected += shape.expected(values).0;
+        }
+        assert_right::<Tree<O, R>>(&run.wait()?, shape.expected(999..1049));
+        drop((graph, after));
+        assert_eq!(totals.to_vec()?, [expected, 0]);
+        Ok(())
+    }
+
+    fn replay_fills_up<const O: usize, const R: bool>(device: &Device) -> Result<()>
+    where
+        for<'a> Tree<'a, O, R>: AnyTree,
+    {
+        for audit in [false, true] {
+            let (mut begun, mut totals, mut outcome) =
+                (device.zeros(0)?, device.zeros(2)?, Outcome::new(device)?);
+            let (outcome, expected) = (outcome.view(), FILLING.expected(0..20));
+            let mut after = device.prepare_kernel(
+                Accumulate {
+                    outcome,
+                    totals: totals.atomics(),
+                },
+                one_block(),
+            )?;
+            let mut run = device.prepare(
+                Tree::<O, R> {
+                    shape: FILLING,
+                    begun: begun.atomics(),
+                },
+                0..20,
+                tiny_queue(audit),
+            )?;
+            run.set_outcome(outcome)?;
+            run.load()?;
+            // SAFETY: the graph is launched on the device's stream, while both are alive.
+            let graph = captured(device, || unsafe {
+                run.capture().and_then(|()| after.capture())
+            })?;
+            for _ in 0..3 {
+                graph.launch()?;
+                assert_right::<Tree<O, R>>(&run.wait()?, expected);
+            }
+            (0..3).try_for_each(|_| graph.launch())?;
+            assert!(matches!(run.wait(), Err(Error::Skipped { runs: 2 })));
+            assert_eq!((run.output().hash, run.progress().items), expected);
+            drop((graph, after));
+            assert_eq!(totals.to_vec()?, [0, 6]);
+        }
+        Ok(())
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_graph_is_replayed_with_changing_seeds() -> Result<()> {
+        let (_alone, device) = gpu_alone();
+        device.stream().unwrap().context().bind_to_thread()?;
+        in_every_order!(replays)(&unshared(&device)?)
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_replay_that_fills_up_loses_nothing() -> Result<()> {
+        let (_alone, device) = gpu_alone();
+        in_every_order!(replay_fills_up)(&unshared(&device)?)
+    }
+
+    /// One run goes on until it is cancelled, which happens only after a run on another stream has ended.
+    fn overlap<const O: usize, const R: bool>(device: &Device) -> Result<()>
+    where
+        for<'a> Tree<'a, O, R>: AnyTree,
+    {
+        use warpq_tests::shapes::{Shape, Shapes};
+
+        let (first, second, cancel) = (unshared(device)?, unshared(device)?, Cancel::new());
+        let (table, mut begun) = (first.zeros(0)?, second.zeros(0)?);
+        let options = Options {
+            blocks: Some(4),
+            timeout: Some(Duration::from_secs(20)),
+            cancel: Some(cancel.clone()),
+            ..Options::default()
+        };
+        let mut endless = first.prepare(
+            Shapes {
+                table: table.view(),
+            },
+            &[Shape::new(Shape::SPIN, 0)],
+            options,
+        )?;
+        let options = Options {
+            blocks: (O > 0).then_some(16),
+            ..Options::default()
+        };
+        let mut short = second.prepare(
+            Tree::<O, R> {
+                shape: shape(5, 5),
+                begun: begun.atomics(),
+            },
+            0..9,
+            options,
+        )?;
+        short.load()?;
+        endless.enqueue()?;
+        short.enqueue()?;
+        assert_right::<Tree<O, R>>(&short.wait()?, shape(5, 5).expected(0..9));
+        cancel.cancel();
+        assert!(matches!(
+            endless.wait(),
+            Err(Error::Stopped {
+                reason: StopReason::Cancelled,
+                ..
+            })
+        ));
+        Ok(())
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn small_runs_on_different_streams_overlap() -> Result<()> {
+        let (_alone, device) = gpu_alone();
+        in_every_order!(overlap)(&device)
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn another_stream_waits_for_a_run_that_borrows_its_memory() -> Result<()> {
+        let (_alone, device) = gpu_alone();
+        let (device, other) = (
+            unshared(&device)?,
+            device.stream().unwrap().context().new_stream()?,
+        );
+        let mut begun = other.alloc_zeros::<u32>(20_001)?;
+        let task = Tree::<1, false> {
+            shape: shape(0, 20_000),
+            begun: device.atomics_of(&mut begun)?,
+        };
+        let mut run = device.prepare(task, &[0], Options::default())?;
+        run.enqueue()?;
+        std::mem::forget(run);
+        assert_eq!(other.clone_dtoh(&begun)?, [1; 20_001]);
+        Ok(())
+    }
+}
