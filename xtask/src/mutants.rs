@@ -19,6 +19,9 @@ const MARKERS: [&str; 7] = [
     ".any_in_block(",
 ];
 
+/// Says that a barrier is there only for its vote.
+const EXEMPTION: &str = "It orders no memory.";
+
 pub fn run() -> Result<()> {
     let built = executables(&mut cargo(
         "test --package warpq-model-tests --test loom --no-run",
@@ -72,7 +75,7 @@ pub fn run() -> Result<()> {
 }
 
 /// Appends each `FILE:LINE` under `path` that has a marker, with its code. The platforms only
-/// implement the orderings, so they are left out.
+/// implement the orderings, so they are left out, as is a line after a comment that ends with [`EXEMPTION`].
 fn find_sites(path: &Path, sites: &mut Vec<(String, String)>) -> Result<()> {
     if root().join(path).is_dir() {
         let mut names = fs::read_dir(root().join(path))?
@@ -84,12 +87,14 @@ fn find_sites(path: &Path, sites: &mut Vec<(String, String)>) -> Result<()> {
             .filter(|name| *name != "platform")
             .try_for_each(|name| find_sites(&path.join(name), sites));
     }
+    let mut is_exempt = false;
     for (line, number) in fs::read_to_string(root().join(path))?
         .lines()
         .map(str::trim)
         .zip(1..)
     {
-        if !line.starts_with("//")
+        if !std::mem::replace(&mut is_exempt, line.ends_with(EXEMPTION))
+            && !line.starts_with("//")
             && !line.starts_with("use ")
             && MARKERS.iter().any(|marker| line.contains(marker))
         {
