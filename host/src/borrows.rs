@@ -11,6 +11,8 @@ pub struct Borrows {
     queues: Vec<RawQueue>,
     /// Whether any of it is used and freed on another stream.
     has_other_stream: bool,
+    /// Whether any of it is unified memory.
+    has_unified: bool,
 }
 
 impl Borrows {
@@ -31,8 +33,11 @@ impl Borrows {
 
     /// Adds a view with this `id`, unless it is of another device.
     pub fn add(&mut self, device: &Device, id: DeviceId) -> Result<()> {
-        self.has_other_stream |= id != device.id();
-        match id == device.id() || id == device.id().of_other_stream() {
+        self.has_other_stream |= id == id.of_other_stream();
+        self.has_unified |= id == id.of_unified_memory();
+        let [device_bits, own] =
+            [id, device.id()].map(|id| id.of_other_stream().of_unified_memory());
+        match device_bits == own {
             true => Ok(()),
             false => Err(Error::WrongDevice(device.to_string())),
         }
@@ -45,10 +50,14 @@ impl Borrows {
         })
     }
 
-    /// Keeps other streams from freeing the memory under a launch that has just been enqueued.
+    /// Keeps the memory's owners from using or freeing it under a launch that has just been enqueued, even if the
+    /// run is then forgotten. Other streams are made to wait. For unified memory the host has to.
     pub fn protect(&self, device: &Device) -> Result<()> {
-        let gpu = device.backend().gpu().filter(|_| self.has_other_stream);
-        gpu.map_or(Ok(()), |gpu| gpu.hold_lenders())
+        match device.backend().gpu() {
+            Some(gpu) if self.has_unified => gpu.memory.wait(),
+            Some(gpu) if self.has_other_stream => gpu.hold_lenders(),
+            _ => Ok(()),
+        }
     }
 
     /// Rebuilds the queues of a stopped launch, whose warps may have left tickets unused.

@@ -17,17 +17,22 @@ use warpq_core::{Atomics, View};
 /// # Safety
 /// `device_ptr`, and `device_ptr_mut` if the type has it, give `len` initialized elements in the context of
 /// `stream`, which a borrow of the value keeps alive and free of other access.
-pub unsafe trait CudarcSlice<T>: DevicePtr<T> {}
+pub unsafe trait CudarcSlice<T>: DevicePtr<T> {
+    /// Whether the host can reach the memory directly.
+    const IS_UNIFIED: bool = false;
+}
 
 macro_rules! cudarc_slices {
-    ($($slice:ty),+) => {$(
+    (is_unified: $is_unified:literal, $($slice:ty),+) => {$(
         // SAFETY: cudarc's safe interface gives this.
-        unsafe impl<T> CudarcSlice<T> for $slice {}
+        unsafe impl<T> CudarcSlice<T> for $slice {
+            const IS_UNIFIED: bool = $is_unified;
+        }
     )+};
 }
 
-cudarc_slices!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
-cudarc_slices!(UnifiedSlice<T>, UnifiedView<'_, T>, UnifiedViewMut<'_, T>);
+cudarc_slices!(is_unified: false, CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
+cudarc_slices!(is_unified: true, UnifiedSlice<T>, UnifiedView<'_, T>, UnifiedViewMut<'_, T>);
 // SAFETY: as above.
 unsafe impl CudarcSlice<u8> for MappedBuffer {}
 
@@ -58,7 +63,7 @@ impl Device {
     /// own stream, and after those that cudarc tracks.
     pub fn view_of<'a, T: Pod>(&self, slice: &'a impl CudarcSlice<T>) -> Result<View<'a, T>> {
         let _caller = self.backend().enter();
-        let (stream, id) = self.borrow_from(slice.stream())?;
+        let (stream, id) = self.borrow_from(slice)?;
         // cudarc need not track the launches: each has been waited for, or holds up the slice's stream.
         let (address, _) = slice.device_ptr(stream);
         let len = slice.len();
@@ -72,15 +77,21 @@ impl Device {
         slice: &'a mut (impl CudarcSlice<T> + DevicePtrMut<T>),
     ) -> Result<Atomics<'a, T>> {
         let _caller = self.backend().enter();
-        let ((stream, id), len) = (self.borrow_from(slice.stream())?, slice.len());
+        let ((stream, id), len) = (self.borrow_from(slice)?, slice.len());
         let (address, _) = slice.device_ptr_mut(stream);
         // SAFETY: the memory is in this context, and the borrow is exclusive.
         Ok(unsafe { Atomics::from_raw(start_of(address, len)?, len, id) })
     }
 
-    /// This device's stream, made to wait for what is on `other`, which must be in the same context. Also the id
-    /// for views of that stream's memory.
-    fn borrow_from(&self, other: &Arc<CudaStream>) -> Result<(&Arc<CudaStream>, DeviceId)> {
+    /// This device's stream, made to wait for what is on that of `slice`, which must be in the same context. Also
+    /// the id for views of the slice.
+    fn borrow_from<T, S: CudarcSlice<T>>(&self, slice: &S) -> Result<(&Arc<CudaStream>, DeviceId)> {
+        let other = slice.stream();
+        let id = if S::IS_UNIFIED {
+            self.id().of_unified_memory()
+        } else {
+            self.id()
+        };
         let is_beside = |gpu: &&Gpu| gpu.stream.context().cu_ctx() == other.context().cu_ctx();
         let gpu = (self.backend().gpu().filter(is_beside))
             .ok_or_else(|| Error::WrongDevice(self.to_string()))?;
@@ -92,12 +103,12 @@ impl Device {
         };
         refuse_capture(own)?;
         if own.cu_stream() == other.cu_stream() {
-            return Ok((own, self.id()));
+            return Ok((own, id));
         }
         refuse_capture(other)?;
         own.join(other)?;
         gpu.add_lender(lender);
-        Ok((own, self.id().of_other_stream()))
+        Ok((own, id.of_other_stream()))
     }
 }
 

@@ -142,7 +142,7 @@ on_the_host! {
     pub use resident::{Pending, Service, ServiceOptions, ServiceReport};
     pub use timeline::{Trace, TraceSample};
     pub use cudarc;
-    pub use run::{Background, Children, IntoSeeds, Options, Outcome, Progress, Report, ResumeOptions, Run};
+    pub use run::{Background, Children, IntoSeeds, Numbered, Options, Outcome, Progress, Report, ResumeOptions, Run};
 
     /// Locks `mutex`. No panic leaves the state behind one of this crate's locks half changed.
     fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

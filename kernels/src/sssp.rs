@@ -48,14 +48,14 @@ distance! {
 #[bytemuck(crate = "warpq::bytemuck")]
 #[repr(C, packed)]
 pub struct Reach<D> {
-    /// The length.
-    pub distance: D,
     /// The vertex.
     pub vertex: u32,
+    /// The length.
+    pub distance: D,
 }
 
-/// Finds every vertex's distance. No weight is negative or NaN. Its seeds are the children of
-/// [`Sssp::RESET`], one for each element of `distances`.
+/// Finds every vertex's distance. No weight is negative or NaN. Its seeds are numbered from
+/// [`Sssp::FIRST_SEED`], one for each element of `distances`.
 #[warpq::task(
     sssp_narrow = Sssp<'_, u32, u32>,
     sssp_long = Sssp<'_, u64, u32>,
@@ -76,9 +76,9 @@ pub struct Sssp<'a, D: Distance<W>, W: Pod + Send + Sync> {
 }
 
 impl<D: Distance<W>, W: Pod + Send + Sync> Sssp<'_, D, W> {
-    /// The parent of the seeds. Each resets its vertex, and the source's starts the search. All have run before
+    /// Each seed resets its vertex, and the source's starts the search. All have run before
     /// anything that they spawn.
-    pub const RESET: Reach<D> = Reach {
+    pub const FIRST_SEED: Reach<D> = Reach {
         distance: D::UNREACHED,
         vertex: 0,
     };
@@ -88,6 +88,26 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Sssp<'_, D, W> {
         self.distances.at(vertex as usize)
     }
 
+    #[inline(always)]
+    fn reset(&self, vertex: u32, cx: &mut impl Context<Self>) {
+        let distance = if vertex == self.source {
+            D::zeroed()
+        } else {
+            D::UNREACHED
+        };
+        self.set(vertex, distance);
+        if vertex == self.source {
+            cx.spawn_range(Reach { vertex, distance }, self.graph.arcs(vertex));
+        }
+    }
+
+    #[inline(always)]
+    fn set(&self, vertex: u32, distance: D) {
+        if let Some(known) = self.known(vertex) {
+            known.store(0, distance);
+        }
+    }
+
     /// Lowers the distance of `vertex`, and says whether it was greater.
     #[inline(always)]
     fn relax(&self, vertex: u32, distance: D) -> bool {
@@ -95,8 +115,7 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Sssp<'_, D, W> {
             .known(vertex)
             .is_some_and(|known| known.fetch_min(0, distance) > distance);
         if is_nearer && distance == D::TOO_FAR {
-            self.known(self.graph.vertices())
-                .inspect(|mark| mark.store(0, D::zeroed()));
+            self.set(self.graph.vertices(), D::zeroed());
         }
         is_nearer
     }
@@ -108,50 +127,34 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Task for Sssp<'_, D, W> {
     const ORDER: Order = Order::Priority;
     const MAX_SPAWNS: u32 = 1;
     const RANGES: bool = true;
+    const SINGLES: bool = false;
 
     #[inline(always)]
     fn run(&self, Reach { distance, vertex }: Reach<D>, cx: &mut impl Context<Self>) {
-        let (distance, arcs) = if distance == D::UNREACHED {
-            let is_source = vertex == self.source;
-            let distance = if is_source { D::zeroed() } else { distance };
-            self.known(vertex).inspect(|known| known.store(0, distance));
-            (
-                distance,
-                if is_source {
-                    self.graph.arcs(vertex)
-                } else {
-                    0..0
-                },
-            )
-        } else {
-            // Loaded first, so that it overlaps with the atomic.
-            let arcs = self.graph.arcs(vertex);
-            (
-                distance,
-                if self.relax(vertex, distance) {
-                    arcs
-                } else {
-                    0..0
-                },
-            )
-        };
-        cx.spawn_range(Reach { distance, vertex }, arcs);
+        if distance == D::UNREACHED {
+            core::hint::cold_path();
+            return self.reset(vertex, cx);
+        }
+        // Loaded first, so that it overlaps with the atomic.
+        let arcs = self.graph.arcs(vertex);
+        cx.spawn_range(
+            Reach { vertex, distance },
+            if self.relax(vertex, distance) {
+                arcs
+            } else {
+                0..0
+            },
+        );
     }
 
-    fn child(&self, Reach { distance, .. }: Reach<D>, index: u32) -> Reach<D> {
-        if distance == D::UNREACHED {
-            return Reach {
-                distance,
-                vertex: index,
-            };
-        }
+    fn child(&self, Reach { distance, .. }: Reach<D>, arc: u32) -> Reach<D> {
         let weight = self
             .weights
-            .get(index as usize)
+            .get(arc as usize)
             .copied()
             .unwrap_or(W::zeroed());
         Reach {
-            vertex: self.graph.target(index),
+            vertex: self.graph.target(arc),
             distance: distance.extended(weight),
         }
     }

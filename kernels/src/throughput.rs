@@ -101,6 +101,9 @@ impl<K: Forms> Alternate<'_, K> {
 }
 
 impl<K: Forms> Kernel for Alternate<'_, K> {
+    /// More would lower the occupancy, on which the rate depends.
+    const MAX_REGISTERS: u32 = 40;
+
     #[inline(always)]
     fn run(&self, warp: impl Warp) {
         if let Ok(tally) = self.alternate(warp) {

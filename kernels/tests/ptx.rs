@@ -25,7 +25,7 @@ fn modules() -> Vec<(String, String)> {
 }
 
 /// The instructions of the module `name` that order memory, but for the two with which every kernel
-/// counts its lanes and blocks out before it writes its receipt.
+/// counts its lanes and blocks out before it reports its end.
 fn orderings(name: &str) -> BTreeSet<String> {
     let (_, mut text) = modules()
         .into_iter()

@@ -41,6 +41,11 @@ pub trait Kernel: Param {
     fn finish(&self, _warp: impl Warp) -> u32 {
         0
     }
+
+    /// One lane calls it in place of a launch that is skipped.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn skip(&self) {}
 }
 
 /// One entry point's PTX module.

@@ -20,15 +20,21 @@ pub enum Borrowed {
 impl DeviceId {
     const IS_GPU: u32 = 1;
     const OTHER_STREAM: u32 = 2;
+    const UNIFIED: u32 = 4;
 
     /// The id of the device with this serial number.
     pub const fn new(serial: u32, is_gpu: bool) -> Self {
-        Self(serial << 2 | is_gpu as u32)
+        Self(serial << 3 | is_gpu as u32)
     }
 
     /// This id, for memory that its owner uses and frees on another stream than the device's.
     pub const fn of_other_stream(self) -> Self {
         Self(self.0 | Self::OTHER_STREAM)
+    }
+
+    /// This id, for unified memory, which its owner can reach from the host without waiting for any stream.
+    pub const fn of_unified_memory(self) -> Self {
+        Self(self.0 | Self::UNIFIED)
     }
 
     /// Panics where host code is about to read a GPU's memory. On a GPU the launch has checked.

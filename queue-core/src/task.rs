@@ -37,6 +37,9 @@ pub trait Task: Param {
     const MAX_SPAWNS: u32 = 2;
     /// Whether the task calls [`Context::spawn_range`]. If so it also defines [`Task::child`].
     const RANGES: bool = false;
+    /// Whether the task calls [`Context::spawn`]. One that spawns only ranges is a little faster in rounds if it
+    /// says so.
+    const SINGLES: bool = true;
 
     /// Consumes `item`.
     fn run(&self, item: Self::Item, cx: &mut impl Context<Self>);
@@ -95,7 +98,7 @@ pub trait Context<T: Task> {
     /// Adds an item.
     ///
     /// # Panics
-    /// Past [`Task::MAX_SPAWNS`].
+    /// Past [`Task::MAX_SPAWNS`], or unless [`Task::SINGLES`] is set.
     #[track_caller]
     fn spawn(&mut self, item: T::Item);
 

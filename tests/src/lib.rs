@@ -16,3 +16,9 @@ pub mod shapes;
 pub mod sizes;
 pub mod stacks;
 pub mod unruly;
+
+/// The manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tasks.md")]
+#[doc = include_str!("../../docs/pipelines.md")]
+struct Manual;

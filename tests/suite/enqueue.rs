@@ -11,6 +11,9 @@ on_both! {
     a_run_that_fills_up_never_looks_finished: in_every_order!(fills_up),
     a_run_that_stops_or_panics_never_looks_finished: in_every_order!(stops_or_panics),
     a_run_is_used_again_without_growing: in_every_order!(used_again),
+    each_launch_writes_only_its_own_outcome: in_every_order!(two_outcomes),
+    a_restart_forgets_the_launches_that_a_stop_skipped: in_every_order!(restart_after_stop),
+    numbered_seeds_that_overflow_are_refused: numbered_overflow,
     dropping_a_run_finishes_it: in_every_order!(dropped),
 }
 
@@ -152,6 +155,7 @@ fn stops_or_panics<const O: usize, const R: bool>(device: &Device) -> Result<()>
 where
     for<'a> Tree<'a, O, R>: AnyTree,
 {
+    let device = &unshared(device)?;
     let (mut begun, mut totals, mut outcome) =
         (device.zeros(0)?, device.zeros(2)?, Outcome::new(device)?);
     let (begun, outcome) = (begun.atomics(), outcome.view());
@@ -221,6 +225,98 @@ where
     drop(after);
     assert_eq!(totals.to_vec()?, [0, 4]);
     assert_usable(device)
+}
+
+fn two_outcomes<const O: usize, const R: bool>(device: &Device) -> Result<()>
+where
+    for<'a> Tree<'a, O, R>: AnyTree,
+{
+    let (mut begun, mut first, mut second) = (
+        device.zeros(0)?,
+        Outcome::new(device)?,
+        Outcome::new(device)?,
+    );
+    let (begun, first, second, small) = (begun.atomics(), first.view(), second.view(), shape(0, 0));
+    let read = |outcome| {
+        let mut totals = device.zeros(2)?;
+        device.launch_with(
+            Accumulate {
+                outcome,
+                totals: totals.atomics(),
+            },
+            &one_block(),
+        )?;
+        totals.to_vec()
+    };
+    let tree = |shape| Tree::<O, R> { shape, begun };
+    let mut run = device.prepare(tree(small), 2..4, tiny_queue(false))?;
+    run.set_outcome(second)?;
+    run.enqueue()?;
+    run.restart(tree(FILLING), 0..20)?;
+    run.set_outcome(first)?;
+    run.enqueue()?;
+    run.restart(tree(small), 5..7)?;
+    run.set_outcome(second)?;
+    run.enqueue()?;
+    assert_eq!([read(first)?, read(second)?], [[0, 1]; 2]);
+    assert!(matches!(run.wait(), Err(Error::Skipped { runs: 1 })));
+    assert_eq!(
+        [read(first)?, read(second)?],
+        [[FILLING.expected(0..20).0, 0], [0, 1]]
+    );
+    assert!(!run.is_finished());
+    assert_right::<Tree<O, R>>(&run.wait()?, small.expected(5..7));
+    assert_eq!(read(second)?, [small.expected(5..7).0, 0]);
+    Ok(())
+}
+
+fn restart_after_stop<const O: usize, const R: bool>(device: &Device) -> Result<()>
+where
+    for<'a> Tree<'a, O, R>: AnyTree,
+{
+    let mut begun = device.zeros(0)?;
+    let task = Tree::<O, R> {
+        shape: TreeShape {
+            stops: true,
+            ..shape(0, 100)
+        },
+        begun: begun.atomics(),
+    };
+    let mut run = device.prepare(
+        task,
+        &[0],
+        Options {
+            capacity: Some(1 << 16),
+            ..tiny_queue(false)
+        },
+    )?;
+    run.enqueue()?;
+    run.enqueue()?;
+    assert!(matches!(run.wait(), Err(Error::Stopped { .. })));
+    run.restart(
+        Tree {
+            shape: shape(1, 1),
+            ..task
+        },
+        0..3,
+    )?;
+    assert_right::<Tree<O, R>>(&run.resume()?, shape(1, 1).expected(0..3));
+    Ok(())
+}
+
+fn numbered_overflow(device: &Device) -> Result<()> {
+    let mut begun = device.zeros(0)?;
+    let task = Tree::<0, false> {
+        shape: shape(0, 0),
+        begun: begun.atomics(),
+    };
+    let seeds = |count| warpq::Numbered {
+        first: u64::from(u32::MAX),
+        count,
+    };
+    device.prepare(task, seeds(1), Options::default())?;
+    assert!(matches!(device.run(task, seeds(2)), Err(Error::Invalid(_))));
+    Ok(())
 }
 
 fn used_again<const O: usize, const R: bool>(device: &Device) -> Result<()>
@@ -331,10 +427,8 @@ mod on_gpu {
         )?;
         run.set_outcome(outcome)?;
         // SAFETY: no graph is launched.
-        assert!(matches!(
-            captured(device, || unsafe { run.capture() }),
-            Err(Error::Capturing)
-        ));
+        let unloaded = captured(device, || unsafe { run.capture() });
+        assert!(matches!(unloaded, Err(Error::Capturing)));
         run.load()?;
         assert!(matches!(
             captured(device, || run.enqueue()),
@@ -419,6 +513,59 @@ mod on_gpu {
     fn a_replay_that_fills_up_loses_nothing() -> Result<()> {
         let (_alone, device) = gpu_alone();
         in_every_order!(replay_fills_up)(&unshared(&device)?)
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_replay_never_passes_for_another_job() -> Result<()> {
+        let (_alone, device) = gpu_alone();
+        let (device, shape) = (&unshared(&device)?, shape(3, 3));
+        let mut begun = device.zeros(0)?;
+        let task = Tree::<0, false> {
+            shape,
+            begun: begun.atomics(),
+        };
+        let mut run = device.prepare(task, 0..4, audited())?;
+        run.load()?;
+        // SAFETY: the graph is launched on the device's stream, while the run is alive.
+        let graph = captured(device, || unsafe { run.capture() })?;
+        graph.launch()?;
+        run.enqueue()?;
+        assert_right::<Tree<0, false>>(&run.wait()?, shape.expected(0..4));
+
+        run.restart(task, 7..9)?;
+        run.options.timeout = Some(Duration::ZERO);
+        assert!(matches!(run.resume(), Err(Error::Stopped { .. })));
+        graph.launch()?;
+        run.options.timeout = None;
+        assert_right::<Tree<0, false>>(&run.resume()?, shape.expected(7..9));
+        Ok(())
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_wait_obeys_its_own_timeout() -> Result<()> {
+        use warpq_tests::shapes::{Shape, Shapes};
+
+        let (_alone, device) = gpu_alone();
+        let table = device.zeros(0)?;
+        let mut run = device.prepare(
+            Shapes {
+                table: table.view(),
+            },
+            &[Shape::new(Shape::SPIN, 0)],
+            Options::default(),
+        )?;
+        run.enqueue()?;
+        run.options.timeout = Some(Duration::from_millis(20));
+        assert!(matches!(
+            run.wait(),
+            Err(Error::Stopped {
+                reason: StopReason::Timeout,
+                ..
+            })
+        ));
+        Ok(())
     }
 
     /// One run goes on until it is cancelled, which happens only after a run on another stream has ended.

@@ -2,7 +2,9 @@
 
 use crate::{assert_usable, audited, by_device, is_panic_in};
 use std::time::Duration;
-use warpq::{Children, Compiled, Device, Error, Options, Order, Report, Result, StopReason, Task};
+use warpq::{
+    Children, Compiled, Device, Error, Numbered, Options, Order, Report, Result, StopReason, Task,
+};
 use warpq_tests::fields::{Choose, Transform};
 use warpq_tests::orders::{Node, Sums, Tree, TreeShape};
 
@@ -151,6 +153,11 @@ where
             assert_right::<Tree<O, R>>(&device.run_with(task, buffer.view(), options)?, expected);
             assert_right::<Tree<O, R>>(&device.run_with(task, 7..7 + count, options)?, expected);
         }
+        let numbered = Numbered {
+            first: 7,
+            count: count as u32,
+        };
+        assert_right::<Tree<O, R>>(&device.run(task, numbered)?, expected);
         let children = device.run(
             task,
             Children {

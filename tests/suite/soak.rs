@@ -29,9 +29,9 @@ macro_rules! queue {
             0.05,
             $rate,
             |stress, device| {
-                let mut rig = stress.queue_rig::<$item, $kind>(device)?;
-                let timing = rig.launch(QueueSoak)?;
-                rig.outcome(timing)
+                let mut harness = stress.queue_harness::<$item, $kind>(device)?;
+                let timing = harness.launch(QueueSoak)?;
+                harness.outcome(timing)
             },
         )
     };
@@ -44,9 +44,9 @@ macro_rules! scheduler {
             f64::MAX,
             $rate,
             |stress, device| {
-                let mut rig = stress.scheduler_rig(device)?;
-                let timing = rig.run::<$item, _>(SchedulerSoak)?;
-                rig.outcome(timing)
+                let mut harness = stress.scheduler_harness(device)?;
+                let timing = harness.run::<$item, _>(SchedulerSoak)?;
+                harness.outcome(timing)
             },
         )
     };

@@ -68,7 +68,7 @@ fn rounds_show_their_passes(device: &Device) -> Result<()> {
     let file: serde_json::Value = serde_json::from_slice(&file).unwrap();
     let events = file["traceEvents"].as_array().unwrap();
     let count = |name: &str| events.iter().filter(|event| event["name"] == name).count();
-    assert_eq!([count("launch"), count("start"), count("take in")], [1; 3]);
+    assert_eq!([count("launch"), count("load")], [1; 2]);
     assert_eq!(1 + count("wide") + count("deep"), totals.rounds as usize);
     assert_eq!(count("warps"), trace.samples().len());
     assert_eq!(

@@ -14,7 +14,7 @@
 //! ```
 
 use crate::device_graph::{GraphView, Query};
-use warpq::{Buffer, Children, Options, Result};
+use warpq::{Buffer, Numbered, Options, Result};
 use warpq_kernels::bfs::{self as kernel, Parents, Visited};
 use warpq_kernels::graph::{ALL, Csr, EachArc};
 
@@ -60,13 +60,13 @@ impl<'a> Bfs<'a> {
             // SAFETY: only the scheduler calls the pull steps.
             visited: unsafe { Visited::new(self.visited.cells()) },
         };
-        let seeds = Children {
-            parent: kernel::Bfs::RESET,
-            indices: 0..self.graph.forward.vertices(),
+        let seeds = Numbered {
+            first: kernel::Bfs::FIRST_SEED,
+            count: self.graph.forward.vertices(),
         };
-        let report = self.graph.device.run_with(task, seeds.clone(), options)?;
+        let report = self.graph.device.run_with(task, seeds, options)?;
         self.source = Some(source);
-        Ok(Query::of_search(report, seeds.indices.end))
+        Ok(Query::of_search(report, seeds.count))
     }
 
     /// The depths of the last search, or [`UNREACHED`]. They are partial if that search failed.

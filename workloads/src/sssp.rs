@@ -4,7 +4,7 @@ use crate::device_graph::{GraphView, Query};
 use crate::graph::reference::Distances;
 use crate::graph::{Graph, Weights};
 use warpq::bytemuck::Pod;
-use warpq::{Buffer, Children, Compiled, Device, Error, Options, Result, View};
+use warpq::{Buffer, Compiled, Device, Error, Numbered, Options, Result, View};
 use warpq_kernels::sssp::{self as kernel, Distance};
 
 /// A weight for each arc, on a device.
@@ -201,9 +201,9 @@ impl Launch<'_> {
     where
         for<'a> kernel::Sssp<'a, D, W>: Compiled,
     {
-        let seeds = Children {
-            parent: kernel::Sssp::<D, W>::RESET,
-            indices: 0..distances.len() as u32,
+        let seeds = Numbered {
+            first: kernel::Sssp::<D, W>::FIRST_SEED,
+            count: distances.len() as u32,
         };
         let task = kernel::Sssp {
             graph: self.graph.forward,
@@ -212,13 +212,10 @@ impl Launch<'_> {
             scale: self.scale,
             source: self.source,
         };
-        let report = self
-            .graph
-            .device
-            .run_with(task, seeds.clone(), self.options)?;
+        let report = self.graph.device.run_with(task, seeds, self.options)?;
         let was_never_far = distances.read(self.graph.vertex_count(), 1)?[0] == D::UNREACHED;
         Ok((
-            Query::of_search(report, seeds.indices.end),
+            Query::of_search(report, seeds.count),
             was_never_far || !distances.to_vec()?.contains(&D::TOO_FAR),
         ))
     }

@@ -63,7 +63,7 @@ pub struct Outcome {
 }
 
 /// The device memory of one run. With it, other crates stress their own item types.
-pub struct Rig<'a, Q> {
+pub struct Harness<'a, Q> {
     stress: &'a Stress,
     queue: Q,
     log: AuditLog,
@@ -75,9 +75,9 @@ impl Stress {
     pub fn run(&self, device: &Device, subject: Subject) -> Result<Outcome> {
         macro_rules! on_queue {
             ($kind:ty) => {{
-                let mut rig = self.queue_rig::<Standard, $kind>(device)?;
-                let timing = rig.launch(|kernel| kernel)?;
-                rig.outcome(timing)
+                let mut harness = self.queue_harness::<Standard, $kind>(device)?;
+                let timing = harness.launch(|kernel| kernel)?;
+                harness.outcome(timing)
             }};
         }
         match subject {
@@ -86,9 +86,9 @@ impl Stress {
             Subject::TryFifo => on_queue!(TryFifo),
             Subject::Sharded => on_queue!(Sharded),
             Subject::Scheduler => {
-                let mut rig = self.scheduler_rig(device)?;
-                let timing = rig.run::<Standard, _>(|task| task)?;
-                rig.outcome(timing)
+                let mut harness = self.scheduler_harness(device)?;
+                let timing = harness.run::<Standard, _>(|task| task)?;
+                harness.outcome(timing)
             }
         }
     }
@@ -99,26 +99,29 @@ impl Stress {
     }
 
     /// Allocates for a run on a raw queue.
-    pub fn queue_rig<T: Token, K: Forms>(&self, device: &Device) -> Result<Rig<'_, Queue<T, K>>> {
+    pub fn queue_harness<T: Token, K: Forms>(
+        &self,
+        device: &Device,
+    ) -> Result<Harness<'_, Queue<T, K>>> {
         // By default the ring wraps at least a hundred times.
         let usual = (self.items / 200).clamp(64, 1 << 20) as usize;
-        self.rig(
+        self.harness(
             device,
             Queue::new(device, self.options.capacity.unwrap_or(usual))?,
         )
     }
 
     /// Allocates for a run on the scheduler.
-    pub fn scheduler_rig(&self, device: &Device) -> Result<Rig<'_, ()>> {
-        self.rig(device, ())
+    pub fn scheduler_harness(&self, device: &Device) -> Result<Harness<'_, ()>> {
+        self.harness(device, ())
     }
 
-    fn rig<Q>(&self, device: &Device, queue: Q) -> Result<Rig<'_, Q>> {
+    fn harness<Q>(&self, device: &Device, queue: Q) -> Result<Harness<'_, Q>> {
         if self.items == 0 && self.fault.is_some() {
             return Err(Error::Invalid("a fault needs at least one item".into()));
         }
         let side_data = device.zeros(usize::try_from(self.items).unwrap_or(usize::MAX))?;
-        Ok(Rig {
+        Ok(Harness {
             stress: self,
             queue,
             log: AuditLog::new(device, self.items)?,
@@ -141,7 +144,7 @@ impl Stress {
     }
 }
 
-impl<Q> Rig<'_, Q> {
+impl<Q> Harness<'_, Q> {
     /// Reads the audit of the run that took this time on this grid.
     pub fn outcome(&self, (time, grid): (Duration, Grid)) -> Result<Outcome> {
         Ok(Outcome {
@@ -161,7 +164,7 @@ impl<Q> Rig<'_, Q> {
     }
 }
 
-impl<T: Token, K: Forms> Rig<'_, Queue<T, K>> {
+impl<T: Token, K: Forms> Harness<'_, Queue<T, K>> {
     /// Launches the stress kernel, in the compiled form that `wrap` gives it.
     pub fn launch<'a, C: Kernel + Compiled>(
         &'a mut self,
@@ -192,7 +195,7 @@ impl<T: Token, K: Forms> Rig<'_, Queue<T, K>> {
     }
 }
 
-impl Rig<'_, ()> {
+impl Harness<'_, ()> {
     /// Runs the stress task, in the compiled form that `wrap` gives it.
     pub fn run<'a, T: Token, C: Compiled + Task<Item = T>>(
         &'a mut self,

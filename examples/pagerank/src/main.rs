@@ -22,11 +22,14 @@ fn main() -> warpq::Result<()> {
         residuals: residuals.atomics(),
         ranks: ranks.atomics(),
     };
-    let seeds = Vec::from_iter((0..VERTICES).map(|vertex| Push {
-        vertex,
-        share: 1.0 - DAMPING,
-    }));
-    let report = device.run(task, &seeds)?;
+    let seeds = warpq::Numbered {
+        first: Push {
+            vertex: 0,
+            share: 1.0 - DAMPING,
+        },
+        count: VERTICES,
+    };
+    let report = device.run(task, seeds)?;
     println!(
         "{} pushes in {} rounds and {:?} on {device}",
         report.output.0, report.totals.rounds, report.totals.time

@@ -7,6 +7,7 @@ use crate::cancel::Deadline;
 use crate::memory::Block;
 use crate::{Device, Error, Progress, PullCosts, Result};
 use std::mem::MaybeUninit;
+use warpq_core::Atomics;
 use warpq_core::param::DeviceId;
 use warpq_core::protocol::{SeedForm, Seeds};
 
@@ -25,8 +26,10 @@ pub struct TaskFields<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct SeedSource<'a> {
     pub form: SeedForm,
-    pub first: u64,
+    pub first_index: u32,
     pub count: u64,
+    /// Whether the field that counts up would pass its range.
+    pub overflows: bool,
     /// The items on the host.
     pub host_items: &'a [u8],
     /// Or else their address on a device.
@@ -43,6 +46,11 @@ impl SeedSource<'_> {
                 self.count
             )));
         }
+        if self.overflows {
+            return Err(Error::Invalid(
+                "the first field of these numbered seeds would pass `u32::MAX`".into(),
+            ));
+        }
         self.device_items
             .map_or(Ok(()), |(_, id)| borrows.add(device, id))
     }
@@ -50,7 +58,7 @@ impl SeedSource<'_> {
 
 /// One set of fields and seeds. It is kept for as long as a launch of it may have to be resumed.
 #[derive(Default)]
-pub struct Job {
+pub struct Job<'a> {
     /// Later jobs of a run have higher numbers.
     pub serial: u32,
     /// The kernel's arguments. The task's fields are filled in.
@@ -65,14 +73,18 @@ pub struct Job {
     bytes_to_upload: usize,
     /// Whether a CUDA Graph may launch it at any time.
     pub is_captured: bool,
+    /// The words of the outcome with which it was last enqueued. Its resumed launches write there too.
+    pub outcome: Option<Atomics<'a, u32>>,
+    /// Whether the time limit with which it was last enqueued is the user's timeout, and not a watchdog's slice.
+    pub has_timeout: bool,
 }
 
 // SAFETY: the seeds' address is used only through their device.
-unsafe impl Send for Job {}
+unsafe impl Send for Job<'_> {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Job {}
+unsafe impl Sync for Job<'_> {}
 
-impl Job {
+impl Job<'_> {
     /// Gives it other fields and checked seeds, and keeps its memory for them. [`Job::upload_seeds`] must follow.
     pub fn assign(
         &mut self,
@@ -84,7 +96,7 @@ impl Job {
         let count = source.count as u32;
         let mut seeds = Seeds {
             form: source.form,
-            first: source.first,
+            first_index: source.first_index,
             count,
             ..Seeds::default()
         };
@@ -106,7 +118,7 @@ impl Job {
         (self.borrows, self.size_hint, self.pull_costs) =
             (fields.borrows, fields.size_hint, fields.pull_costs);
         (self.seeds, self.bytes_to_upload) = (seeds, if is_inline { 0 } else { host_bytes });
-        self.serial = serial;
+        (self.serial, self.outcome) = (serial, None);
     }
 
     pub fn has_seeds_to_upload(&self) -> bool {

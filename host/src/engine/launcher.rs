@@ -7,6 +7,7 @@ use crate::host_page::HostPage;
 use crate::memory::{Block, Region};
 use crate::{Cancel, Device, Error, Result};
 use bytemuck::Pod;
+use cudarc::driver::sys;
 use std::mem::offset_of;
 use std::sync::Arc;
 use std::time::Duration;
@@ -160,7 +161,7 @@ impl Launcher {
     }
 
     /// Makes `cancel`, and no earlier handle, stop its launches.
-    pub fn listen_to(&mut self, cancel: Option<&Cancel>) {
+    fn listen_to(&mut self, cancel: Option<&Cancel>) {
         self.subscription = None;
         self.page.withdraw(Flags::CANCELLED.with(Flags::YIELD));
         self.subscription = cancel.map(|cancel| cancel.subscribe(&self.page));
@@ -194,6 +195,7 @@ impl Launcher {
                 .unwrap_or(u32::MAX),
             serial: request.serial,
             always_halts: request.always_halts,
+            may_be_halted: target == Target::Graph || self.may_be_in_flight(),
         };
         if target == Target::Stream {
             self.reset()?;
@@ -242,6 +244,27 @@ impl Launcher {
             .map_or(Ok(()), |stream| refuse_capture(stream))?;
         self.find_end()
             .inspect_err(|_| (self.is_halted, self.has_failed) = (true, true))
+    }
+
+    /// As [`Launcher::wait`], but stops a launch that is still running at the `deadline`.
+    pub fn wait_within(&mut self, deadline: &Deadline) -> Result<Option<End>> {
+        self.listen_to(deadline.cancel.as_ref());
+        if let (Some(stream), Some(_)) = (self.device().stream(), deadline.time_left()) {
+            refuse_capture(stream)?;
+            // SAFETY: the device keeps the stream alive. The wait reports any error.
+            while unsafe { sys::cuStreamQuery(stream.cu_stream()) }
+                == sys::CUresult::CUDA_ERROR_NOT_READY
+            {
+                if deadline.time_left() == Some(Duration::ZERO) {
+                    self.page.request(Flags::TIME);
+                    break;
+                }
+                std::thread::yield_now();
+            }
+        }
+        let end = self.wait();
+        self.page.withdraw(Flags::TIME);
+        end
     }
 
     fn find_end(&mut self) -> Result<Option<End>> {

@@ -62,7 +62,7 @@ pub struct Engine<'a> {
     options: FixedOptions,
     resources: Option<Resources>,
     /// The last is the latest. The others are in flight or captured.
-    jobs: Vec<Job>,
+    jobs: Vec<Job<'a>>,
     /// Whether the latest job has yet to be launched.
     is_pending: bool,
     /// Its seeds, while some are not uploaded.
@@ -146,7 +146,10 @@ impl<'a> Engine<'a> {
         seeds.check(&self.device, &mut fields.borrows)?;
         if self.phase != Phase::Idle {
             let _turn = self.device.turn();
-            self.resources.iter_mut().try_for_each(Resources::clear)?;
+            if let Some(resources) = &mut self.resources {
+                resources.clear()?;
+                resources.launcher.skipped = 0;
+            }
             self.phase = Phase::Idle;
         }
         let serial = self.jobs.last().map_or(0, |job| job.serial.wrapping_add(1));
@@ -193,8 +196,11 @@ impl<'a> Engine<'a> {
             let _turn = device
                 .turn_within(&deadline)
                 .map_err(|reason| self.stopped(reason))?;
-            flags = self.wait_for_launches(options)?;
-            if self.phase != Phase::Idle && flags.has(Flags::TIME) && options.timeout.is_some() {
+            flags = self.wait_for_launches(&deadline)?;
+            if let Phase::Active(index) = self.phase
+                && flags.has(Flags::TIME)
+                && self.jobs[index].has_timeout
+            {
                 return Err(self.stopped(StopReason::Timeout));
             }
         }
@@ -204,7 +210,8 @@ impl<'a> Engine<'a> {
                     return Err(self.stopped(StopReason::Task));
                 }
                 Phase::Active(index) => {
-                    flags = self.run_slice(index, options, &deadline)?;
+                    flags = (self.run_slice(index, options, &deadline))
+                        .inspect_err(|_| self.undo_begin())?;
                     if let (Phase::Active(_), false, Some(report)) =
                         (self.phase, flags.has(Flags::REQUESTED), &options.progress)
                     {
@@ -213,8 +220,10 @@ impl<'a> Engine<'a> {
                 }
                 _ if self.is_pending && starts_pending => {
                     flags = Flags::default();
-                    self.begin(self.jobs.len() - 1);
-                    if self.jobs[self.jobs.len() - 1].seeds.count == 0 && self.outcome.is_empty() {
+                    let index = self.jobs.len() - 1;
+                    self.jobs[index].outcome = None;
+                    self.begin(index);
+                    if self.jobs[index].seeds.count == 0 && self.outcome.is_empty() {
                         (self.phase, self.audit) =
                             (Phase::Idle, self.options.audit.then(AuditReport::default));
                     }
@@ -240,11 +249,11 @@ impl<'a> Engine<'a> {
                 "this run has stopped with items left; resume or restart it first".into(),
             ));
         }
-        if self.is_loaded {
-            return Ok(());
-        }
         if self.options.is_instrumented() {
             self.finish_in_flight(options)?;
+        }
+        if self.is_loaded {
+            return Ok(());
         }
         let (device, index) = (self.device.clone(), self.jobs.len() - 1);
         self.jobs[index].borrows.check_can_enqueue()?;
@@ -260,7 +269,8 @@ impl<'a> Engine<'a> {
     pub fn enqueue(&mut self, options: &ResumeOptions, target: Target) -> Result<()> {
         match target {
             Target::Graph if !self.is_loaded => return Err(Error::Capturing),
-            _ => self.load(options)?,
+            Target::Graph => self.check_not_failed()?,
+            Target::Stream => self.load(options)?,
         }
         let (_turn, watchdog_slice) = (self.device.turn(), self.watchdog_slice());
         let (resources, job) = (
@@ -273,8 +283,13 @@ impl<'a> Engine<'a> {
             outcome: self.outcome,
             stack: options.stack,
         };
+        let time_limit = options.timeout.into_iter().chain(watchdog_slice).min();
+        (job.outcome, job.has_timeout) = (
+            Some(self.outcome),
+            time_limit.is_some() && time_limit == options.timeout,
+        );
         let mut request = resources.request(&self.task, job, part);
-        request.time_limit = options.timeout.into_iter().chain(watchdog_slice).min();
+        request.time_limit = time_limit;
         // The host has to check the ledger and take the events before the next launch.
         request.always_halts = self.options.is_instrumented();
         if target == Target::Graph {

@@ -22,6 +22,14 @@ impl Engine<'_> {
         (self.phase, self.audit, self.is_loaded) = (Phase::Active(index), None, false);
     }
 
+    /// Makes a job that has begun but has had no launch pending again. Nothing halts the state for it, so a graph
+    /// may still run, and its results must not pass for this job's.
+    pub(super) fn undo_begin(&mut self) {
+        if matches!(self.phase, Phase::Active(_)) && self.progress.launches == 0 {
+            (self.phase, self.is_pending) = (Phase::Idle, true);
+        }
+    }
+
     /// Launches the job at `index` once, and waits. Many seeds may use up the time before that.
     pub(super) fn run_slice(
         &mut self,
@@ -48,7 +56,7 @@ impl Engine<'_> {
             let part = LaunchPart {
                 can_grow: true,
                 is_resumed,
-                outcome: self.outcome,
+                outcome: self.jobs[index].outcome.unwrap_or(self.outcome),
                 stack: options.stack,
             };
             let request = resources.request(&self.task, &mut self.jobs[index], part);
@@ -64,10 +72,9 @@ impl Engine<'_> {
         self.after_launch(end, time)
     }
 
-    pub(super) fn wait_for_launches(&mut self, options: &ResumeOptions) -> Result<Flags> {
+    pub(super) fn wait_for_launches(&mut self, deadline: &Deadline) -> Result<Flags> {
         let launcher = &mut self.resources.as_mut().expect("a launch has them").launcher;
-        launcher.listen_to(options.cancel.as_ref());
-        let end = launcher.wait();
+        let end = launcher.wait_within(deadline);
         let end = self.collect(end)?;
         self.after_launch(end, Duration::ZERO)
     }
@@ -167,10 +174,11 @@ impl Engine<'_> {
         if resources.storage.has_work() {
             return Ok(flags);
         }
-        if !flags.has(Flags::FINISHED) && !self.outcome.is_empty() {
+        let outcome = self.jobs[index].outcome.unwrap_or(self.outcome);
+        if !flags.has(Flags::FINISHED) && !outcome.is_empty() {
             // The launch stopped just as it ran out of work.
             // SAFETY: the outcome is borrowed, and starts with its status.
-            unsafe { Region::new(&self.device, self.outcome.device_address().cast(), 4) }
+            unsafe { Region::new(&self.device, outcome.device_address().cast(), 4) }
                 .write(0, &[1_u32])?;
         }
         self.audit = resources.audit(self.jobs[index].seeds.count)?;
@@ -179,6 +187,8 @@ impl Engine<'_> {
         }
         self.phase = Phase::Idle;
         let runs = std::mem::take(&mut resources.launcher.skipped);
+        // A later job has only been skipped, so it has yet to run.
+        self.is_pending |= runs > 0 && index + 1 < self.jobs.len();
         self.check_audit()?;
         if runs > 0 {
             Err(Error::Skipped { runs })

@@ -48,7 +48,7 @@ pub struct Demand<'a> {
     pub device: &'a Device,
     pub task: &'a TaskDescription,
     pub options: &'a FixedOptions,
-    pub job: &'a Job,
+    pub job: &'a Job<'a>,
     /// The result of [`max_grid`].
     pub max_grid: Grid,
     /// Whether the host will be there to grow it. If not, it starts large.

@@ -8,7 +8,7 @@ mod seeds;
 pub use background::Background;
 pub use options::{FixedOptions, Options, Progress, Report, ResumeOptions};
 pub use outcome::Outcome;
-pub use seeds::{Children, IntoSeeds};
+pub use seeds::{Children, IntoSeeds, Numbered};
 
 use crate::borrows::Borrows;
 use crate::engine::{Engine, SeedSource, Target, TaskDescription, TaskFields, max_grid};

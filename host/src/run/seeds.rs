@@ -14,13 +14,23 @@ use warpq_core::protocol::SeedForm;
 /// | A slice, array or `Vec` on the host, by reference | One upload, unless they are at most 16 and take at most 64 bytes |
 /// | A [`View`] of a buffer, which is borrowed for `'a` | None: warps read them from there |
 /// | A `Range` of integers, if that is the item's type | None |
-/// | [`Children`] | None |
+/// | [`Numbered`], [`Children`] | None |
 ///
 /// # Safety
 /// Only warpq implements it.
 pub unsafe trait IntoSeeds<'a, T> {
     #[doc(hidden)]
     fn source(&self) -> SeedSource<'_>;
+}
+
+/// So many seeds that differ only in their first field, which is a `u32` and counts up: one for each vertex of a
+/// graph, say.
+#[derive(Clone, Copy, Debug)]
+pub struct Numbered<T> {
+    /// The first seed.
+    pub first: T,
+    /// How many there are.
+    pub count: u32,
 }
 
 /// The seeds [`Task::child`](crate::Task::child)`(parent, index)` for each index, of a task with ranges.
@@ -32,11 +42,12 @@ pub struct Children<T> {
     pub indices: Range<u32>,
 }
 
-fn source(form: SeedForm, first: u64, count: u64, host_items: &[u8]) -> SeedSource<'_> {
+fn source(form: SeedForm, first_index: u32, count: u64, host_items: &[u8]) -> SeedSource<'_> {
     SeedSource {
         form,
-        first,
+        first_index,
         count,
+        overflows: false,
         host_items,
         device_items: None,
     }
@@ -69,11 +80,24 @@ unsafe impl<'a, T: Pod + Send + Sync> IntoSeeds<'a, T> for View<'a, T> {
 }
 
 // SAFETY: the bytes are those of one item.
+unsafe impl<T: Pod> IntoSeeds<'_, T> for Numbered<T> {
+    fn source(&self) -> SeedSource<'_> {
+        const { assert!(size_of::<T>() >= 4, "a numbered seed starts with a `u32`") };
+        let bytes = bytemuck::bytes_of(&self.first);
+        let start: u32 = bytemuck::pod_read_unaligned(&bytes[..4]);
+        SeedSource {
+            overflows: start.checked_add(self.count.saturating_sub(1)).is_none(),
+            ..source(SeedForm::Numbered, 0, self.count.into(), bytes)
+        }
+    }
+}
+
+// SAFETY: the bytes are those of one item.
 unsafe impl<T: Pod> IntoSeeds<'_, T> for Children<T> {
     fn source(&self) -> SeedSource<'_> {
         source(
             SeedForm::Children,
-            self.indices.start.into(),
+            self.indices.start,
             self.indices.len() as u64,
             bytemuck::bytes_of(&self.parent),
         )
@@ -82,11 +106,11 @@ unsafe impl<T: Pod> IntoSeeds<'_, T> for Children<T> {
 
 macro_rules! integer_ranges {
     ($($integer:ty),+) => {$(
-        // SAFETY: the items have 4 or 8 bytes.
+        // SAFETY: the bytes are those of one item.
         unsafe impl IntoSeeds<'_, $integer> for Range<$integer> {
             fn source(&self) -> SeedSource<'_> {
                 let count = if self.is_empty() { 0 } else { self.end.abs_diff(self.start) as u64 };
-                source(SeedForm::Range, self.start as u64, count, &[])
+                source(SeedForm::Numbered, 0, count, bytemuck::bytes_of(&self.start))
             }
         }
     )+};

@@ -27,7 +27,7 @@ pub struct Visit {
     pub depth: u32,
 }
 
-/// Finds every vertex's depth. Its seeds are the children of [`Bfs::RESET`], one for each vertex.
+/// Finds every vertex's depth. Its seeds are numbered from [`Bfs::FIRST_SEED`], one for each vertex.
 #[warpq::task]
 pub struct Bfs<'a> {
     /// The graph.
@@ -43,12 +43,20 @@ pub struct Bfs<'a> {
 }
 
 impl Bfs<'_> {
-    /// The parent of the seeds. Each resets its vertex, and the source's starts the search. All have run before
+    /// Each seed resets its vertex, and the source's starts the search. All have run before
     /// anything that they spawn.
-    pub const RESET: Visit = Visit {
+    pub const FIRST_SEED: Visit = Visit {
         vertex: 0,
         depth: UNREACHED,
     };
+
+    #[inline(always)]
+    fn reset(&self, vertex: u32, cx: &mut impl Context<Self>) {
+        self.set_depth(vertex, if vertex == self.source { 0 } else { UNREACHED });
+        if vertex == self.source {
+            cx.spawn_range(Visit { vertex, depth: 0 }, self.forward.arcs(vertex));
+        }
+    }
 
     #[inline(always)]
     fn depth(&self, vertex: u32) -> u32 {
@@ -71,40 +79,28 @@ impl Task for Bfs<'_> {
     const ORDER: Order = Order::Priority;
     const MAX_SPAWNS: u32 = 1;
     const RANGES: bool = true;
+    const SINGLES: bool = false;
 
     #[inline(always)]
     fn run(&self, Visit { vertex, depth }: Visit, cx: &mut impl Context<Self>) {
-        let (depth, arcs) = if depth == UNREACHED {
-            let is_source = vertex == self.source;
-            self.set_depth(vertex, if is_source { 0 } else { UNREACHED });
-            (
-                0,
-                if is_source {
-                    self.forward.arcs(vertex)
-                } else {
-                    0..0
-                },
-            )
-        } else {
-            // Loaded first, so that it overlaps with the atomic.
-            let arcs = self.forward.arcs(vertex);
-            let is_nearer = self
-                .depths
-                .at(vertex as usize)
-                .is_some_and(|known| known.fetch_min(0, depth) > depth);
-            (depth, if is_nearer { arcs } else { 0..0 })
-        };
-        cx.spawn_range(Visit { vertex, depth }, arcs);
+        if depth == UNREACHED {
+            core::hint::cold_path();
+            return self.reset(vertex, cx);
+        }
+        // Loaded first, so that it overlaps with the atomic.
+        let arcs = self.forward.arcs(vertex);
+        let is_nearer = self
+            .depths
+            .at(vertex as usize)
+            .is_some_and(|known| known.fetch_min(0, depth) > depth);
+        cx.spawn_range(Visit { vertex, depth }, if is_nearer { arcs } else { 0..0 });
     }
 
-    fn child(&self, parent: Visit, index: u32) -> Visit {
+    fn child(&self, parent: Visit, arc: u32) -> Visit {
         Visit {
-            vertex: if parent.depth == UNREACHED {
-                index
-            } else {
-                self.forward.target(index)
-            },
-            depth: parent.depth.saturating_add(1),
+            vertex: self.forward.target(arc),
+            // The bound shows the compiler that a child is no seed.
+            depth: parent.depth.min(UNREACHED - 2) + 1,
         }
     }
 

@@ -32,6 +32,7 @@ pub unsafe fn run<K: Kernel>(
     stack: Option<usize>,
 ) -> io::Result<Option<Box<dyn Any + Send>>> {
     if launch.is_skipped(true) {
+        kernel.skip();
         return Ok(None);
     }
     let started = Instant::now();

@@ -43,10 +43,10 @@ pub trait WarpInternals: MemoryAccess {
     #[inline(always)]
     fn require_converged(self, _token: u32) {}
 
-    /// Collective. Makes the GPU's compiler issue earlier loads now. Otherwise it delays each until its use to
-    /// save registers, and their latencies add up.
+    /// Collective. Keeps the GPU's compiler from moving code across this point. After loads, that makes it issue
+    /// them all now, where it would delay each until its use and their latencies would add up.
     #[inline(always)]
-    fn issue_loads(self) {}
+    fn keep_order(self) {}
 
     /// Turns the host's signals and the time limit into stop flags. One lane calls it.
     fn poll_host(self);

@@ -85,6 +85,27 @@ pub const fn shared_stride<T>() -> u32 {
     }
 }
 
+/// `value`, in whole registers. A GPU's compiler would otherwise copy a large array of bytes one byte at a time.
+#[inline(always)]
+pub(crate) fn in_words<T: bytemuck::Pod>(value: T) -> T {
+    #[cfg(target_os = "cuda")]
+    if size_of::<T>() > 16 && align_of::<T>() < 4 {
+        return word::map_words(value, cuda::opaque);
+    }
+    value
+}
+
+/// `value`, which LLVM then no longer treats as one 64-bit integer. It would convert a field of that to a float
+/// with a slow 64-bit instruction.
+#[inline(always)]
+pub(crate) fn in_halves<T: bytemuck::Pod>(value: T) -> T {
+    #[cfg(target_os = "cuda")]
+    if size_of::<T>() == 8 && align_of::<T>() < 8 {
+        return word::map_words(value, cuda::opaque);
+    }
+    value
+}
+
 pub(crate) use word::from_bytes as word_from_bytes;
 
 mod sealed {

@@ -147,6 +147,8 @@ pub struct LaunchSettings {
     pub serial: u32,
     /// Whether even a complete launch leaves its state to the host.
     pub always_halts: bool,
+    /// Whether an earlier launch may have halted the state without the host knowing.
+    pub may_be_halted: bool,
 }
 
 /// What the host tells every warp of a launch.
@@ -187,6 +189,16 @@ impl Launch {
         unsafe { &*self.signals }
     }
 
+    /// This launch, with the same signals by another pointer.
+    #[cfg(target_os = "cuda")]
+    #[inline(always)]
+    pub(super) fn with_signals(&self, signals: &Signals) -> Self {
+        Self {
+            signals: core::ptr::from_ref(signals).cast_mut(),
+            ..*self
+        }
+    }
+
     #[inline(always)]
     fn host(&self) -> &HostWords {
         // SAFETY: promised to `new`.
@@ -202,6 +214,9 @@ impl Launch {
     pub(super) fn is_skipped(&self, counts: bool) -> bool {
         use super::native::{load, store};
 
+        if !self.settings.may_be_halted {
+            return false;
+        }
         let Signals { flags, halted, .. } = self.signals();
         let (flags, launches) = (Flags(load(flags, Relaxed)), load(halted, Relaxed));
         if counts && launches != 0 {

@@ -32,6 +32,7 @@ impl Word for u64 {
 /// A word of device memory that is accessed only by atomics. [`Atomics::atom`] lends one.
 ///
 /// [`Atomics::atom`]: crate::Atomics::atom
+#[derive(Debug)]
 #[repr(transparent)]
 pub struct Atom<W>(UnsafeCell<W>);
 

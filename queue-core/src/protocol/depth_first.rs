@@ -54,7 +54,7 @@ impl Geometry {
 }
 
 /// The start of the scheduler's state. The ring's slots follow, and then room for a parked stack from each warp.
-#[repr(C, align(32))]
+#[repr(C, align(16))]
 pub struct Control {
     /// Attempts to claim a stack or a batch of seeds, the failed ones included.
     pub claims: Atom<u32>,
@@ -71,6 +71,8 @@ pub struct Control {
     pub(crate) pending: Padded,
     /// How often an overloaded warp has found no warp waiting.
     pub(crate) help_requests: Atom<u32>,
+    /// Up to a cache sector, where the slots start.
+    tail_padding: [u32; 7],
 }
 
 /// A slot of the hand-off ring: a turn in the high half of a word and a page in the low half, alone in a cache

@@ -156,12 +156,14 @@ pub struct Results<'a> {
 }
 
 /// What all warps of a launch add to.
-#[repr(C, align(64))]
+#[repr(C, align(16))]
 pub struct Counts {
     /// The items that have run.
     pub(crate) items: Atom<u64>,
     /// The elements of [`Results::outputs`] that are taken.
     pub(crate) outputs: Atom<u32>,
+    /// Up to 64 bytes, so that the scheduler's state starts at a cache sector.
+    padding: [u32; 13],
 }
 
 /// What a launch tells the host, even if it then zeroes its state.

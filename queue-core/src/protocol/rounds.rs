@@ -27,8 +27,8 @@ pub struct Geometry {
     pub(crate) side_buffer_len: u32,
     /// The entries in each of a block's two queues of a deep pass.
     pub(crate) queue_len: u32,
-    /// The indices that a lane of a wide pass loads at once.
-    pub(crate) rows: u32,
+    /// Whether a lane of a wide pass loads [`ROWS`] indices at once.
+    pub(crate) has_rows: bool,
     /// The indices of an entry that a deep step runs, and the pieces that it cuts the rest into.
     pub(crate) fan: u32,
     /// The entries that a block may still append, beyond its input, once the output is nearly full: each warp
@@ -72,7 +72,7 @@ impl Geometry {
             buffer_len,
             side_buffer_len,
             queue_len,
-            rows,
+            has_rows: rows > 1,
             fan,
             slack_per_block: deep
                 + warps_per_block * (2 * buffer_len + rows * lanes * task.max_spawns + 1),

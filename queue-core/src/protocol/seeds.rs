@@ -13,9 +13,9 @@ pub enum SeedForm {
     /// It is the item with that number.
     #[default]
     List,
-    /// It is an integer of 4 or 8 bytes: `first` plus that number.
-    Range,
-    /// It is the child of item 0 at the index `first` plus that number.
+    /// It is item 0, with that number added to its first `u32`, or to all of it if it has 8 bytes.
+    Numbered,
+    /// It is the child of item 0 at the index `first_index` plus that number.
     Children,
 }
 
@@ -28,7 +28,7 @@ pub struct Seeds {
     /// How many there are.
     pub count: u32,
     /// See [`SeedForm`].
-    pub first: u64,
+    pub first_index: u32,
     /// The items in device memory, or null if they are in `inline`.
     pub items: *const u8,
     /// A few items, which then need no upload. Each starts at a whole word.
@@ -52,21 +52,26 @@ impl Seeds {
     /// The number is below the count, and the items are those of `T`. Nothing writes them during the launch.
     #[inline(always)]
     pub(crate) unsafe fn get<T: Task>(&self, task: &T, number: u32) -> T::Item {
-        let (bytes, value) = (size_of::<T::Item>(), self.first.wrapping_add(number.into()));
-        if (bytes == 4 || bytes == 8) && self.form == SeedForm::Range {
-            return bytemuck::pod_read_unaligned(&value.to_le_bytes()[..bytes]);
+        // SAFETY: the caller's promise. A form other than a list has one item.
+        unsafe {
+            match self.form {
+                SeedForm::List => self.item(number),
+                SeedForm::Children if T::RANGES => {
+                    task.child(self.item(0), self.first_index.wrapping_add(number))
+                }
+                _ => plus(self.item(0), number),
+            }
         }
-        let is_child = T::RANGES && self.form == SeedForm::Children;
-        let index = if is_child { 0 } else { number };
-        let item = match self.items.is_null() {
+    }
+
+    /// # Safety
+    /// There is an `Item` at `index`.
+    #[inline(always)]
+    unsafe fn item<Item: Pod>(&self, index: u32) -> Item {
+        match self.items.is_null() {
             true => self.inline_item(index),
             // SAFETY: the caller's promise.
-            false => unsafe { native::read(self.items.cast::<T::Item>().add(index as usize)) },
-        };
-        if is_child {
-            task.child(item, value as u32)
-        } else {
-            item
+            false => unsafe { native::read(self.items.cast::<Item>().add(index as usize)) },
         }
     }
 
@@ -85,4 +90,22 @@ impl Seeds {
         (bytemuck::bytes_of(&words).get(..size_of::<Item>()))
             .map_or(Item::zeroed(), bytemuck::pod_read_unaligned)
     }
+}
+
+/// See [`SeedForm::Numbered`].
+#[inline(always)]
+fn plus<Item: Pod>(mut item: Item, number: u32) -> Item {
+    let len = if size_of::<Item>() == 8 {
+        8
+    } else {
+        size_of::<Item>().min(4)
+    };
+    let (field, mut wide) = (&mut bytemuck::bytes_of_mut(&mut item)[..len], [0; 8]);
+    wide[..len].copy_from_slice(field);
+    field.copy_from_slice(
+        &u64::from_le_bytes(wide)
+            .wrapping_add(number.into())
+            .to_le_bytes()[..len],
+    );
+    item
 }

@@ -245,3 +245,11 @@ impl<'a, T> Ring<'a, T> {
         unsafe { &*self.turns.cast::<Turns>().add(index) }
     }
 }
+
+impl<T, K: Kind> core::fmt::Debug for QueueView<'_, T, K> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("QueueView")
+            .field("kind", &K::NAME)
+            .finish_non_exhaustive()
+    }
+}

@@ -240,3 +240,11 @@ fn taking<T: Pod>(lane: u32, mut take: impl FnMut(u32, T)) -> impl Operation<T> 
     };
     Bulk::<_, false> { lane, handle }
 }
+
+impl<T, K: Kind, W> core::fmt::Debug for Port<'_, T, K, W> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Port")
+            .field("kind", &K::NAME)
+            .finish_non_exhaustive()
+    }
+}

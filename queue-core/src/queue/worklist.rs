@@ -88,3 +88,11 @@ impl<'a, T: Pod, K: TryKind, W: Warp> Worklist<'a, T, K, W> {
         }
     }
 }
+
+impl<T, K: super::Kind, W> core::fmt::Debug for Worklist<'_, T, K, W> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Worklist")
+            .field("kind", &K::NAME)
+            .finish_non_exhaustive()
+    }
+}

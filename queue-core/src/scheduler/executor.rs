@@ -1,9 +1,9 @@
 //! Making, running and auditing a task's items. Both schedulers do all of that through this.
 
 use crate::audit::{Instruments, Mode};
-use crate::platform::{Flags, Warp};
+use crate::platform::{Flags, Warp, in_words};
 use crate::protocol::{Results, RunArguments, Seeds, Span, TaskLayout};
-use crate::task::{Context, SPAWN_LIMIT, Task};
+use crate::task::{Context, Order, SPAWN_LIMIT, Task};
 use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
 
@@ -74,6 +74,9 @@ pub struct Executor<'a, T, M> {
 }
 
 impl<'a, T: Task, M: Mode> Executor<'a, T, M> {
+    /// Whether an entry may be a single item. Depth first seeds are; in rounds they run without being stored.
+    const STORES_SINGLES: bool = T::SINGLES || matches!(T::ORDER, Order::DepthFirst);
+
     #[inline(always)]
     pub fn new(task: &'a T, run: &'a RunArguments<'a, M>) -> Self {
         Self {
@@ -114,7 +117,7 @@ impl<'a, T: Task, M: Mode> Executor<'a, T, M> {
     /// The item at `index` of an entry.
     #[inline(always)]
     pub fn item(&self, stored: Stored<T, M>, index: u32) -> T::Item {
-        match T::RANGES && index != Span::ITSELF {
+        match T::RANGES && (!Self::STORES_SINGLES || index != Span::ITSELF) {
             true => self.task.child(M::item(stored), index),
             false => M::item(stored),
         }
@@ -172,7 +175,7 @@ impl<'a, T: Task, M: Mode> Executor<'a, T, M> {
     ) -> Spawns<Stored<T, M>> {
         // Unused entries copy the parent. Children tend to resemble it, so that costs least.
         let unused = Entry {
-            item: M::store(parent, || 0),
+            item: M::store(in_words(parent), || 0),
             span: Span::SINGLE,
         };
         let mut cx = TaskContext {
@@ -243,7 +246,7 @@ impl<T: Task, M: Mode> TaskContext<'_, T, M> {
         for index in (1..T::MAX_SPAWNS as usize).rev() {
             spawns.entries[index] = spawns.entries[index - 1];
         }
-        let item = self.instruments.store(item, span, self.thread);
+        let item = self.instruments.store(in_words(item), span, self.thread);
         spawns.stop_reasons =
             (spawns.stop_reasons).with(self.instruments.shortage::<T::Item>(item, span));
         spawns.entries[0] = Entry { item, span };
@@ -254,6 +257,10 @@ impl<T: Task, M: Mode> TaskContext<'_, T, M> {
 impl<T: Task, M: Mode> Context<T> for TaskContext<'_, T, M> {
     #[inline(always)]
     fn spawn(&mut self, item: T::Item) {
+        assert!(
+            T::SINGLES,
+            "a task that spawns single items must set `SINGLES`"
+        );
         self.add(item, Span::SINGLE);
     }
 

@@ -28,7 +28,10 @@ pub struct TaskKernel<T, M> {
 impl<T: Task, M: Mode> TaskKernel<T, M> {
     /// Where the task's fields start, after the [`RunArguments`].
     pub const TASK_OFFSET: usize = core::mem::offset_of!(Self, task);
-    const IS_IN_ROUNDS: bool = !matches!(T::ORDER, Order::DepthFirst);
+    const IS_IN_ROUNDS: bool = match T::ORDER {
+        Order::DepthFirst => false,
+        Order::BreadthFirst | Order::Priority => true,
+    };
 }
 
 // SAFETY: `repr(C)`; the engine answers for the run's arguments, and the task for its views.
@@ -43,6 +46,7 @@ unsafe impl<T: Task, M: Mode> Param for TaskKernel<T, M> {
             T::ORDER as u64,
             T::MAX_SPAWNS as u64,
             T::RANGES as u64,
+            T::SINGLES as u64,
             M::IS_INSTRUMENTED as u64,
         ],
     );
@@ -55,8 +59,13 @@ unsafe impl<T: Task, M: Mode> Param for TaskKernel<T, M> {
 impl<T: Task, M: Mode> Kernel for TaskKernel<T, M> {
     const COOPERATIVE: bool = Self::IS_IN_ROUNDS;
     const IS_SCHEDULER: bool = true;
-    /// With 64, four blocks of rounds fit a multiprocessor. The host allows more where that would spill much.
-    const MAX_REGISTERS: u32 = if Self::IS_IN_ROUNDS { 64 } else { 255 };
+    /// With 64, four blocks of rounds fit a multiprocessor, if items are small. The host allows more where that
+    /// would spill much.
+    const MAX_REGISTERS: u32 = if Self::IS_IN_ROUNDS && size_of::<T::Item>() <= 32 {
+        64
+    } else {
+        255
+    };
 
     #[inline(always)]
     fn block_shared_bytes(shape: Shape) -> u32 {
@@ -90,6 +99,11 @@ impl<T: Task, M: Mode> Kernel for TaskKernel<T, M> {
                 false => depth_first::run(warp, executor, &run.workspace.depth_first),
             }
         }
+    }
+
+    #[inline(always)]
+    fn skip(&self) {
+        self.run.results.outcome::<T::Output>().set_finished(false);
     }
 
     #[inline(always)]

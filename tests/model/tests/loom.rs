@@ -146,9 +146,9 @@ fn a_packed_item_publishes_side_data() {
                 ..Stress::default()
             },
         );
-        let mut rig = stress.queue_rig::<u32, Fifo>(&device).unwrap();
-        let timing = rig.launch(warpq_tests::sizes::QueueSoak).unwrap();
-        assert!(rig.outcome(timing).unwrap().audit.is_clean());
+        let mut harness = stress.queue_harness::<u32, Fifo>(&device).unwrap();
+        let timing = harness.launch(warpq_tests::sizes::QueueSoak).unwrap();
+        assert!(harness.outcome(timing).unwrap().audit.is_clean());
     });
 }
 

@@ -7,7 +7,7 @@ use super::intrinsics::{
     aligned_block_vote, block_index, block_threads, grid_blocks, thread_index,
 };
 use super::role::Trusted;
-use super::{Cuda, block_with, foreign, header, runtime, shared};
+use super::{Cuda, block_with, header, opaque, runtime, shared};
 use crate::Kernel;
 use crate::platform::{Launch, SHARED_HEADER_BYTES, Shape, Warp, WarpInternals};
 use crate::protocol::fingerprint;
@@ -31,7 +31,10 @@ pub unsafe fn enter<K: Kernel>(launch: &Launch, kernel: &K) {
         }
         let is_skipped = aligned_block_vote(0, is_first && launch.is_skipped(block_index() == 0));
         // The warp's vote shows the compiler that its lanes stay together.
-        if foreign(*launch).any(is_skipped) {
+        if plain_warp(launch).any(is_skipped) {
+            if is_first && block_index() == 0 {
+                kernel.skip();
+            }
             return;
         }
     }
@@ -40,18 +43,24 @@ pub unsafe fn enter<K: Kernel>(launch: &Launch, kernel: &K) {
     unsafe { leave(launch, kernel) };
 }
 
+/// A handle that is good only for collectives, and for the launch's signals.
 #[inline(always)]
-fn this_warp<K: Kernel>(launch: &Launch) -> Cuda<K> {
-    let block_bytes = K::block_shared_bytes(Shape::CUDA).next_multiple_of(16);
-    let warp_bytes = K::warp_shared_bytes(Shape::CUDA).next_multiple_of(16);
-    let warp = Cuda::<Trusted> {
+fn plain_warp(launch: &Launch) -> Cuda<Trusted> {
+    Cuda {
         launch: *launch,
         lane: 0,
         block: block_with(0),
         local: 0,
         shared: shared::start() + SHARED_HEADER_BYTES,
         role: PhantomData,
-    };
+    }
+}
+
+#[inline(always)]
+fn this_warp<K: Kernel>(launch: &Launch) -> Cuda<K> {
+    let block_bytes = K::block_shared_bytes(Shape::CUDA).next_multiple_of(16);
+    let warp_bytes = K::warp_shared_bytes(Shape::CUDA).next_multiple_of(16);
+    let warp = plain_warp(launch);
     // A shuffled value stays in a register. Otherwise hot loops read the thread's index anew, slowly.
     let in_block = warp.shuffle(thread_index() / 32, 0);
     Cuda {
@@ -70,7 +79,12 @@ fn this_warp<K: Kernel>(launch: &Launch) -> Cuda<K> {
 unsafe fn leave<K: Kernel>(launch: &Launch, kernel: &K) {
     // SAFETY: the caller's promise. The last lane to be counted has every other access behind it.
     unsafe {
-        let warp = foreign(*launch);
+        // Anything that this shared with `enter` would hold a register throughout the kernel.
+        let launch = &launch.with_signals(header::signals());
+        let warp = Cuda::<Trusted> {
+            lane: opaque(thread_index()) % 32,
+            ..plain_warp(launch)
+        };
         let is_last = |lanes: u32| {
             header::count_left_lanes(lanes) + lanes == block_threads()
                 && launch.signals().count_left_block::<K>(grid_blocks())

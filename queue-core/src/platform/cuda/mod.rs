@@ -55,7 +55,7 @@ fn block_with(warp: u32) -> Block {
 
 /// `value`, of which LLVM then knows nothing.
 #[inline(always)]
-fn opaque(mut value: u32) -> u32 {
+pub(super) fn opaque(mut value: u32) -> u32 {
     // SAFETY: the move changes nothing.
     unsafe { asm!("mov.b32 {0}, {0};", inout(reg32) value, options(nomem, nostack)) };
     value
@@ -350,7 +350,7 @@ impl<R: Role> WarpInternals for Cuda<R> {
     }
 
     #[inline(always)]
-    fn issue_loads(self) {
+    fn keep_order(self) {
         self.sync();
     }
 

@@ -20,9 +20,9 @@ const SLOT_PAUSE_NS: u32 = 64;
 /// During its first polls a waiting warp also checks for a stop, so that a short run ends promptly.
 const FIRST_POLLS: u32 = 32;
 const POLLS_PER_EARLY_CHECK: u32 = 2;
-/// The pauses by which standby warps are delayed in a run from a few seeds, and their length.
-const DELAY_PAUSES: u32 = 10;
-const DELAY_PAUSE_NS: u32 = 1000;
+/// The pauses by which standby blocks are delayed in a run from a few seeds, and their length.
+const DELAY_PAUSES: u32 = 8;
+const DELAY_PAUSE_NS: u32 = 500;
 /// The longest pause of a standby warp.
 const STANDBY_PAUSE_NS: u32 = 8192;
 /// A standby warp checks this rarely for a page that no warp takes.
@@ -105,14 +105,16 @@ pub fn request_help(warp: impl Warp, workspace: &Workspace, periods: u32) {
     }
 }
 
-/// Collective. In a run from one batch of seeds, keeps standby warps from contending for the counters for the
-/// length of a short run. Fails if the launch stops meanwhile.
+/// Collective of the whole block. In a run from one batch of seeds, keeps standby blocks from contending for the
+/// counters for the length of a short run. Fails if the launch stops meanwhile.
 #[inline(always)]
-pub fn delay_standby_warps(warp: impl Warp, workspace: &Workspace) -> Result<(), Interrupted> {
-    if warp.any(workspace.claim_count == 1 && warp.index() >= workspace.primary_warps) {
+pub fn delay_standby_blocks(warp: impl Warp, workspace: &Workspace) -> Result<(), Interrupted> {
+    let first_warp = warp.index() - warp.block().warp;
+    if warp.any(workspace.claim_count == 1 && first_warp >= workspace.primary_warps) {
         for _ in 0..DELAY_PAUSES {
             warp.pause(u32::BITS, DELAY_PAUSE_NS);
-            if warp.any(warp.is_leader() && !warp.flags().is_empty()) {
+            // A vote, since a load from each warp would take longer than the run. It orders no memory.
+            if warp.any(warp.any_in_block(warp.thread() == 0 && !warp.flags().is_empty())) {
                 return Err(Interrupted);
             }
         }

@@ -51,6 +51,7 @@ pub fn run<T: Task, M: Mode>(warp: impl Warp, executor: Executor<'_, T, M>, work
         recorder: Recorder::new(warp, executor.instruments.events()),
         output: T::Output::empty(),
         items: 0,
+        is_alone: workspace.claim_count == 1,
     };
     let Err(exit) = worker.work();
     if exit == Exit::Park {
@@ -100,17 +101,20 @@ struct Worker<'a, T: Task, M, W> {
     recorder: Recorder<'a>,
     output: T::Output,
     items: u64,
+    /// Whether it has, or may yet claim, all work of the launch.
+    is_alone: bool,
 }
 
 impl<T: Task, M: Mode, W: Warp> Worker<'_, T, M, W> {
     #[inline(always)]
     fn work(&mut self) -> Result<core::convert::Infallible, Exit> {
-        handoff::delay_standby_warps(self.warp, self.workspace)?;
+        handoff::delay_standby_blocks(self.warp, self.workspace)?;
         let mut polling = Polling::new();
         let mut can_claim = true;
         loop {
             can_claim = can_claim && self.claim();
             if !can_claim {
+                self.is_alone = false;
                 handoff::take(self.warp, self.workspace, &mut self.pages)?;
             }
             self.run_until_empty(&mut polling)?;
@@ -259,16 +263,19 @@ impl<T: Task, M: Mode, W: Warp> Worker<'_, T, M, W> {
             let count = self.deque.choose_to_share();
             self.pages.spill(&mut self.deque, count);
         }
+        self.is_alone = false;
         let others_wait = handoff::give(self.warp, self.workspace, &mut self.pages)?;
         self.pages.within_budget().map(|()| others_wait)
     }
 
-    /// Lowers `pending`, and says whether that brought it to zero.
+    /// Lowers `pending`, and says whether that brought it to zero. A warp that is alone needs no count.
     #[inline(always)]
     fn was_last_busy(&self) -> bool {
         let (warp, workspace) = (self.warp, self.workspace);
         let before = || warp.fetch_add(&workspace.control().pending, u32::MAX);
-        warp.any(warp.is_leader() && before().wrapping_add(workspace.claim_count) == 1)
+        warp.any(
+            self.is_alone || warp.is_leader() && before().wrapping_add(workspace.claim_count) == 1,
+        )
     }
 
     #[inline(always)]

@@ -67,8 +67,19 @@ impl<T: Task, M: Mode, W: Warp> Pass<'_, T, M, W> {
         let (fan, has_index) = (self.geometry().fan, place < entry.span.len());
         let index = entry.span.start.wrapping_add(place);
         self.output.totals.ran += u64::from(has_index);
-        let spawns =
-            (self.executor).run_index(self.warp, has_index, entry.item, index, self.task_output);
+        let executor = self.executor;
+        // A step is as long as its longest chain of instructions, so it makes and runs the item in one branch.
+        let spawns = executor.with_context(
+            self.warp,
+            M::item(entry.item),
+            self.task_output,
+            #[inline(always)]
+            |cx| {
+                if has_index && executor.consume(entry.item, index) {
+                    executor.task.run(executor.item(entry.item, index), cx);
+                }
+            },
+        );
         self.drain(
             spawns,
             #[inline(always)]

@@ -5,6 +5,7 @@ use super::planner::Plan;
 use super::shared_memory::EntryArray;
 use super::writer::Writer;
 use crate::audit::Mode;
+use crate::platform::in_halves;
 use crate::protocol::Span;
 use crate::protocol::rounds::{Geometry, Workspace};
 use crate::scheduler::executor::{Entry, EntryKind, Executor, Spawns, Stored};
@@ -91,7 +92,7 @@ impl<'a, T: Task, M: Mode, W: Warp> Pass<'a, T, M, W> {
     #[inline(always)]
     pub fn priority(&self, entry: Entry<Stored<T, M>>) -> f32 {
         let priority = match !Self::IS_BREADTH_FIRST && entry.is_some() {
-            true => self.executor.task.priority(M::item(entry.item)),
+            true => self.executor.task.priority(in_halves(M::item(entry.item))),
             false => 0.0,
         };
         // Neither a NaN nor a negative zero gets through, so the bits order as the numbers do.
@@ -151,14 +152,13 @@ impl<'a, T: Task, M: Mode, W: Warp> Pass<'a, T, M, W> {
                 let seed = Entry::when(is_seed, || unsafe {
                     pass.executor.seed(pass.plan.first_seed + number)
                 });
-                let spawns = (pass.executor).run_index(
-                    pass.warp,
-                    is_seed,
-                    seed.item,
-                    Span::ITSELF,
-                    pass.task_output,
-                );
-                pass.drain(spawns, Self::append);
+                let (warp, executor) = (pass.warp, pass.executor);
+                let may_run = is_seed && executor.consume(seed.item, Span::ITSELF);
+                let spawns = executor.run(warp, may_run, M::item(seed.item), pass.task_output);
+                // Often few seeds spawn anything.
+                if warp.any(spawns.len > 0 || spawns.must_stop()) {
+                    pass.drain(spawns, Self::append);
+                }
             },
         );
     }

@@ -247,7 +247,7 @@ impl Planner {
         }
         let Round { kind, bound, steps } = match setting.task.order {
             Order::Priority => self.strategy.next(totals, lanes),
-            _ => Round::WIDE,
+            Order::BreadthFirst | Order::DepthFirst => Round::WIDE,
         };
         self.plan = Plan {
             kind,

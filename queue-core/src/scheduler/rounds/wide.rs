@@ -69,15 +69,23 @@ impl<T: Task, M: Mode, W: Warp> Pass<'_, T, M, W> {
                 offset,
                 to_index: entry.span.start.wrapping_sub(offset),
             };
+            // Rows take no branch between their loads, so they have only children, and no single items.
+            let by_rows = self.geometry().has_rows
+                && !(T::SINGLES && warp.any(entry.span.start == Span::ITSELF && offset < after));
             while warp.all(next < window_end && !self.output.is_full) {
-                let count = (window_end - next).min(self.geometry().rows * warp.lanes());
+                let count =
+                    (window_end - next).min(if by_rows { ROWS as u32 } else { 1 } * warp.lanes());
                 self.run_batch(
                     window,
                     Span {
                         start: next,
                         end: next + count,
                     },
+                    by_rows,
                 );
+                // A compiler barrier. Without it the batch's last test would be this loop's branch too, and the GPU's
+                // compiler would take that for a spin-wait and guard every collective here.
+                warp.keep_order();
                 next += count;
             }
             if warp.any(self.output.is_full) {
@@ -120,72 +128,97 @@ impl<T: Task, M: Mode, W: Warp> Pass<'_, T, M, W> {
         first
     }
 
-    /// Collective. Runs the indices with these `numbers`, which lie in the window. Each stage is done for all rows
-    /// before the next, so that their loads overlap.
+    /// Collective. Runs the indices with these `numbers`, which lie in the window: one a lane, or several rows of
+    /// them. Each stage is done for all rows before the next, so that their loads overlap.
     #[inline(always)]
-    fn run_batch(&mut self, window: Window<Stored<T, M>>, numbers: Span) {
+    fn run_batch(&mut self, window: Window<Stored<T, M>>, numbers: Span, by_rows: bool) {
         let (warp, task) = (self.warp, self.executor.task);
         self.output.totals.ran += u64::from(if warp.is_leader() { numbers.len() } else { 0 });
-        // Only an audit makes items that are not real, which the task must not be asked about.
-        let is_promising = |(item, may_run)| {
-            ((may_run || !M::IS_INSTRUMENTED) && task.is_worth_running(item)) & may_run
+        // Without an audit, a lane with no index has a copy of a real child, so asking about it needs no branch.
+        let is_promising = |item, may_run: bool| {
+            ((may_run || T::RANGES && !M::IS_INSTRUMENTED) && task.is_worth_running(item)) & may_run
         };
-        if self.geometry().rows == 1 {
-            let loaded = self.load_row(window, numbers, 0);
-            return self.run_item(is_promising(loaded), loaded.0);
+        let (items, mut rows);
+        if by_rows {
+            let mut runnable = 0;
+            items = each_row(
+                #[inline(always)]
+                |row| {
+                    let (item, may_run) = self.load_row(window, numbers, row, |stored, index| {
+                        task.child(M::item(stored), index)
+                    });
+                    runnable |= u32::from(may_run) << row;
+                    item
+                },
+            );
+            warp.keep_order();
+            rows = rows_where(
+                #[inline(always)]
+                |row| is_promising(items[row], has(runnable, row)),
+            );
+        } else {
+            let (item, may_run) = self.load_row(window, numbers, 0, |stored, index| {
+                self.executor.item(stored, index)
+            });
+            (items, rows) = ([item; ROWS], is_promising(item, may_run).into());
         }
-        let loaded = each_row(
-            #[inline(always)]
-            |row| self.load_row(window, numbers, row as u32),
-        );
-        warp.issue_loads();
-        let mut rows = rows_where(
-            #[inline(always)]
-            |row| is_promising(loaded[row]),
-        );
         // Often few are promising, so each lane takes its own next one.
         while warp.any(rows != 0) {
             // An array stays in registers only if its indices are constant.
-            let item = (0..ROWS).fold(loaded[0].0, |last, row| {
-                if has(rows, row) { loaded[row].0 } else { last }
+            let item = (0..ROWS).fold(items[0], |last, row| {
+                if self.geometry().has_rows && has(rows, row) {
+                    items[row]
+                } else {
+                    last
+                }
             });
-            self.run_item(rows != 0, item);
+            let spawns = self.executor.run(warp, rows != 0, item, self.task_output);
             rows &= u32::MAX.unbounded_shr(rows.leading_zeros() + 1);
+            self.drain(
+                spawns,
+                #[inline(always)]
+                |pass, entry| pass.append(entry),
+            );
         }
     }
 
-    /// Collective. Consumes this lane's index in a `row` of the `numbers`. Returns its item, and whether that may run.
+    /// Collective. Consumes this lane's index in a `row` of the `numbers`. Returns the item that `make` gives for
+    /// it, and whether that may run.
     #[inline(always)]
-    fn load_row(&self, window: Window<Stored<T, M>>, numbers: Span, row: u32) -> (T::Item, bool) {
-        let (warp, place) = (self.warp, row * self.warp.lanes() + self.warp.lane());
-        // Lanes past the end repeat the last index, since a branch would keep the rows' loads apart.
-        let number = numbers
-            .start
-            .wrapping_add(place.min(numbers.len().wrapping_sub(1)));
-        let owner = if T::RANGES {
-            owner_of(warp, window.offset, number)
-        } else {
-            number.wrapping_sub(numbers.start)
-        };
-        let (stored, index) = (
-            warp.shuffle_value(window.item, owner),
-            warp.shuffle(window.to_index, owner).wrapping_add(number),
+    fn load_row(
+        &self,
+        window: Window<Stored<T, M>>,
+        numbers: Span,
+        row: usize,
+        make: impl FnOnce(Stored<T, M>, u32) -> T::Item,
+    ) -> (T::Item, bool) {
+        let (warp, last, row_start) = (
+            self.warp,
+            numbers.len().wrapping_sub(1),
+            row as u32 * self.warp.lanes(),
         );
-        let may_run = place < numbers.len() && self.executor.consume(stored, index);
-        let item = match may_run || !M::IS_INSTRUMENTED {
-            true => self.executor.item(stored, index),
-            false => M::item(stored),
-        };
-        (item, may_run)
-    }
-
-    /// Collective. Runs the item of each lane that `has_one`, and appends what they spawn.
-    #[inline(always)]
-    fn run_item(&mut self, has_one: bool, item: T::Item) {
-        let spawns = self
-            .executor
-            .run(self.warp, has_one, item, self.task_output);
-        self.drain(spawns, Self::append);
+        let (mut stored, mut index) = (window.item, Span::ITSELF);
+        if T::RANGES {
+            // Lanes past the end repeat the last index, since a branch would keep the rows' loads apart.
+            let number = numbers
+                .start
+                .wrapping_add((warp.lane().min(last) + row_start).min(last));
+            let owner = owner_of(warp, window.offset, number);
+            (stored, index) = (
+                warp.shuffle_value(stored, owner),
+                warp.shuffle(window.to_index, owner).wrapping_add(number),
+            );
+        }
+        let may_run = numbers.len().saturating_sub(warp.lane()) > row_start
+            && self.executor.consume(stored, index);
+        (
+            if may_run || !M::IS_INSTRUMENTED {
+                make(stored, index)
+            } else {
+                M::item(stored)
+            },
+            may_run,
+        )
     }
 }
 
