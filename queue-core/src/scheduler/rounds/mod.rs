@@ -156,10 +156,10 @@ fn read_plan<W: Warp>(warp: W) -> (W, Plan) {
 /// Collective of the whole block.
 #[inline(always)]
 fn run_pass<T: Task, M: Mode, W: Warp>(
-    mut warp: W,
+    warp: W,
     executor: Executor<'_, T, M>,
     workspace: &Workspace,
-    mut plan: Plan,
+    plan: Plan,
     task_output: &mut T::Output,
 ) {
     // A pull step comes before all else, so that it has the registers to itself.
@@ -169,8 +169,9 @@ fn run_pass<T: Task, M: Mode, W: Warp>(
     {
         pulled = pull.step(warp.for_task(), plan.min, plan.count);
         warp.for_task().require_converged(RETURNED);
-        (warp, plan) = read_plan(warp);
     }
+    // Read again even with no pull step. Otherwise the plan would be spilled around that branch in every pass.
+    let (warp, plan) = read_plan(warp);
     let (histograms, set) = (&workspace.counters().histograms, plan.counters as usize % 3);
     let by_priority = !Pass::<T, M, W>::IS_BREADTH_FIRST;
     if by_priority && warp.any(warp.block().index == warp.block().count - 1) {
