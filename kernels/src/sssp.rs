@@ -44,15 +44,19 @@ distance! {
 }
 
 /// A vertex, and the length of a path to it.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[bytemuck(crate = "warpq::bytemuck")]
-#[repr(C, packed)]
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 pub struct Reach<D> {
     /// The vertex.
     pub vertex: u32,
     /// The length.
     pub distance: D,
 }
+
+// SAFETY: a number has 4 or 8 bytes, so there is no padding, and any bits are valid for both fields.
+unsafe impl<D: Number> Pod for Reach<D> {}
+// SAFETY: as for `Pod`.
+unsafe impl<D: Number> Zeroable for Reach<D> {}
 
 /// Finds every vertex's distance. No weight is negative or NaN. Its seeds are numbered from
 /// [`Sssp::FIRST_SEED`], one for each element of `distances`.

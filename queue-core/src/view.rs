@@ -164,8 +164,12 @@ impl<T: Pod> Cells<'_, T> {
     }
 }
 
+mod sealed {
+    pub trait Sealed {}
+}
+
 /// A number that [`Atomics`] can hold: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
-pub trait Number: Pod + Send + Sync {
+pub trait Number: Pod + Send + Sync + sealed::Sealed {
     /// The unsigned integer of the same size.
     type Bits: Word;
     #[doc(hidden)]
@@ -178,6 +182,8 @@ pub trait Number: Pod + Send + Sync {
 
 macro_rules! number {
     ($($number:ty: $bits:ty),+ => $add:ident, |$value:pat_param| $min_and_max:expr) => {$(
+        impl sealed::Sealed for $number {}
+
         impl Number for $number {
             type Bits = $bits;
             const ADD: Update = Update::$add;

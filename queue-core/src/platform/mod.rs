@@ -95,17 +95,6 @@ pub(crate) fn in_words<T: bytemuck::Pod>(value: T) -> T {
     value
 }
 
-/// `value`, which LLVM then no longer treats as one 64-bit integer. It would convert a field of that to a float
-/// with a slow 64-bit instruction.
-#[inline(always)]
-pub(crate) fn in_halves<T: bytemuck::Pod>(value: T) -> T {
-    #[cfg(target_os = "cuda")]
-    if size_of::<T>() == 8 && align_of::<T>() < 8 {
-        return word::map_words(value, cuda::opaque);
-    }
-    value
-}
-
 pub(crate) use word::from_bytes as word_from_bytes;
 
 mod sealed {

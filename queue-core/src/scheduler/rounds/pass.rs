@@ -5,7 +5,6 @@ use super::planner::Plan;
 use super::shared_memory::EntryArray;
 use super::writer::Writer;
 use crate::audit::Mode;
-use crate::platform::in_halves;
 use crate::protocol::Span;
 use crate::protocol::rounds::{Geometry, Workspace};
 use crate::scheduler::executor::{Entry, EntryKind, Executor, Spawns, Stored};
@@ -92,7 +91,7 @@ impl<'a, T: Task, M: Mode, W: Warp> Pass<'a, T, M, W> {
     #[inline(always)]
     pub fn priority(&self, entry: Entry<Stored<T, M>>) -> f32 {
         let priority = match !Self::IS_BREADTH_FIRST && entry.is_some() {
-            true => self.executor.task.priority(in_halves(M::item(entry.item))),
+            true => self.executor.task.priority(M::item(entry.item)),
             false => 0.0,
         };
         // Neither a NaN nor a negative zero gets through, so the bits order as the numbers do.
