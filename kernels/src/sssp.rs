@@ -152,13 +152,15 @@ impl<D: Distance<W>, W: Pod + Send + Sync> Task for Sssp<'_, D, W> {
     }
 
     fn child(&self, Reach { distance, .. }: Reach<D>, arc: u32) -> Reach<D> {
+        // The target is loaded first. Otherwise the GPU's compiler delays the weight until after what depends on it.
+        let vertex = self.graph.target(arc);
         let weight = self
             .weights
             .get(arc as usize)
             .copied()
             .unwrap_or(W::zeroed());
         Reach {
-            vertex: self.graph.target(arc),
+            vertex,
             distance: distance.extended(weight),
         }
     }

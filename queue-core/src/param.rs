@@ -24,7 +24,7 @@ impl DeviceId {
 
     /// The id of the device with this serial number.
     pub const fn new(serial: u32, is_gpu: bool) -> Self {
-        Self(serial << 3 | is_gpu as u32)
+        Self(serial << 3 | if is_gpu { Self::IS_GPU } else { 0 })
     }
 
     /// This id, for memory that its owner uses and frees on another stream than the device's.

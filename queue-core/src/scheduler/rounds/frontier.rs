@@ -165,8 +165,10 @@ impl AtomicTotals {
     /// Adds all but the entries, which the cursor counts.
     #[inline(always)]
     pub fn add(&self, warp: impl Warp, totals: Totals) {
-        if totals.indices > 0 || totals.must_stop() {
+        if totals.indices > 0 {
             warp.fetch_add(&self.indices, totals.indices);
+        }
+        if totals.inverted_min | totals.max != 0 {
             warp.update(
                 &self.inverted_min,
                 Update::Max,

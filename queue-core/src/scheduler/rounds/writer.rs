@@ -130,13 +130,15 @@ impl<'a, E: EntryKind, W: Warp> Writer<'a, E, W> {
         };
         let warps = warp.block().warps.min(MAX_WARPS);
         let (totals, claim) = (0..warps).map(read).fold(Default::default(), add);
-        let claim = claim.wrapping_add(totals.entries.into());
         self.counters.add(warp, totals);
-        let mut cursor = if claim == 0 {
+        // A pull step only counts entries, so it need not wait for a position.
+        if totals.entries > 0 {
+            warp.fetch_add(&self.counters.cursor, totals.entries.into());
+        }
+        if claim == 0 {
             return;
-        } else {
-            warp.fetch_add(&self.counters.cursor, claim)
-        };
+        }
+        let mut cursor = warp.fetch_add(&self.counters.cursor, claim);
         for index in 0..warps {
             let next = cursor.wrapping_add(read(index).1);
             // SAFETY: the caller's promise.
