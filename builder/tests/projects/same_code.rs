@@ -279,7 +279,7 @@ fn a_change_within_warpq_changes_the_fingerprint() {
         "'copy/host'",
     );
     edit(
-        "copy/queue-core/src/scheduler/workspace.rs",
+        "copy/queue-core/src/protocol/depth_first.rs",
         "{ 8 } else { 4 }",
         "{ 16 } else { 4 }",
     );

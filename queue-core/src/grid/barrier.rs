@@ -38,7 +38,7 @@ pub struct BarrierState {
 ///
 /// ```
 /// # extern crate warpq_core as warpq; use warpq::{Kernel, Warp, grid::GridBarrier};
-/// # #[warpq::kernel] struct Steps;
+/// # #[derive(Clone, Copy, warpq::Param)] #[repr(C)] struct Steps;
 /// impl Kernel for Steps {
 ///     const COOPERATIVE: bool = true;
 ///
